@@ -1,0 +1,37 @@
+package dev.ratelimit;
+
+import java.time.Duration;
+
+/**
+ * One policy's answer to one request. Safe to use from any thread.
+ *
+ * <p>Only a concurrency policy's decision has to be closed.
+ */
+public interface Decision extends AutoCloseable {
+    /** Returns whether the request may go, after {@link #delay()}. A refused request costs nothing. */
+    boolean admitted();
+
+    /** Returns the permits that the key had left after this request; {@code Long.MAX_VALUE} if no limit applied. */
+    long remaining();
+
+    /** Returns how long an admitted request has to wait before it goes; zero if it was refused. */
+    Duration delay();
+
+    /**
+     * Returns the shortest wait after which a refused request would pass; zero if it was admitted. For a cost that can
+     * never pass, it is a hundred years.
+     */
+    Duration retryAfter();
+
+    /**
+     * Refunds or charges the difference between the cost that was asked for and the true one. It never refuses, and
+     * may leave the key in debt. Only the first call counts, and none on a refused request or a concurrency permit.
+     *
+     * @throws IllegalArgumentException if the cost is negative
+     */
+    void settle(long actualCost);
+
+    /** Releases a concurrency permit, once. Does nothing for the other algorithms. */
+    @Override
+    void close();
+}

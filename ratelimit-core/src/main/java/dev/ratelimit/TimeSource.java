@@ -1,0 +1,8 @@
+package dev.ratelimit;
+
+/** The memory store's clock. A bean of this type replaces the system's. */
+@FunctionalInterface
+public interface TimeSource {
+    /** Returns the nanoseconds since 1970-01-01T00:00Z. A step back is safe and grants nothing. */
+    long epochNanos();
+}

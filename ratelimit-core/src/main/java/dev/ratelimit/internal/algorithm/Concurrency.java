@@ -1,0 +1,48 @@
+package dev.ratelimit.internal.algorithm;
+
+import java.util.concurrent.TimeUnit;
+
+/** {@code used} is the cost in flight. A release is a refund. */
+final class Concurrency extends Rule {
+    /** Nobody knows when a permit will come back, so a refused caller is told to try again in a second. */
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    Concurrency(RuleSpec spec) {
+        super(spec);
+    }
+
+    /** Waiting for a release is the engine's work, so {@code max-wait} admits nothing here. */
+    @Override
+    public long retryNanos(State state, long nowNanos, long cost, long maxWaitNanos) {
+        return nanosUntilFits(state, cost);
+    }
+
+    @Override
+    public long add(State state, long cost) {
+        state.used += cost;
+        return state.stampNanos;
+    }
+
+    @Override
+    public void refund(State state, long receipt, long cost) {
+        state.used = Math.max(0, state.used - cost);
+    }
+
+    @Override
+    public long resetNanos(State state, long nowNanos) {
+        return 0;
+    }
+
+    @Override
+    public double debt(State state, long nowNanos) {
+        return state.used > 0 ? 1 : 0;
+    }
+
+    @Override
+    void elapse(State state, long nowNanos) {}
+
+    @Override
+    long nanosUntilFits(State state, long cost) {
+        return state.used + cost <= capacity ? 0 : RETRY_NANOS;
+    }
+}

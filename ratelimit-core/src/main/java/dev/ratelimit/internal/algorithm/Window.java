@@ -1,0 +1,49 @@
+package dev.ratelimit.internal.algorithm;
+
+/**
+ * An algorithm that counts requests by when they go. A receipt is that time.
+ *
+ * <p>A request that waits is counted at its future time, which moves the state ahead of the clock, and later requests
+ * queue behind it. A state that is further ahead than {@code max-wait} allows means that the clock has stepped back.
+ */
+abstract sealed class Window extends Rule permits FixedWindow, SlidingWindowLog, SlidingWindowCounter {
+    Window(RuleSpec spec) {
+        super(spec);
+    }
+
+    @Override
+    public final long retryNanos(State state, long nowNanos, long cost, long maxWaitNanos) {
+        return Math.max(0, delayNanos(state, nowNanos, cost) - maxWaitNanos);
+    }
+
+    @Override
+    public final long delayNanos(State state, long nowNanos, long cost) {
+        return Math.max(queueNanos(state, nowNanos), fromNow(state, nowNanos, nanosUntilFits(state, cost)));
+    }
+
+    @Override
+    public final long charge(State state, long cost) {
+        advance(state, state.stampNanos + nanosUntilFits(state, cost));
+        return add(state, cost);
+    }
+
+    @Override
+    public final long remaining(State state, long nowNanos) {
+        return queueNanos(state, nowNanos) > 0 ? 0 : super.remaining(state, nowNanos);
+    }
+
+    @Override
+    public final long resetNanos(State state, long nowNanos) {
+        return Math.max(queueNanos(state, nowNanos), super.resetNanos(state, nowNanos));
+    }
+
+    @Override
+    public final double debt(State state, long nowNanos) {
+        return queueNanos(state, nowNanos) > 0 ? 1 : super.debt(state, nowNanos);
+    }
+
+    private long queueNanos(State state, long nowNanos) {
+        long aheadNanos = state.stampNanos - nowNanos;
+        return aheadNanos <= spec().maxWaitNanos() ? aheadNanos : 0;
+    }
+}

@@ -1,0 +1,149 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Decision;
+import dev.ratelimit.internal.algorithm.Exact;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Count;
+import dev.ratelimit.internal.store.Store;
+import dev.ratelimit.internal.store.Verdict;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One claim with its verdict, and the right to give back what it took. It is settled or released at most once. */
+public final class Charge implements Decision {
+    private static final VarHandle OPEN = openHandle();
+
+    private final Claim claim;
+    private final Verdict verdict;
+    private final Store store;
+
+    /** Whether the store holds a charge that has been neither settled nor given back. */
+    private boolean open;
+
+    private boolean refunded;
+
+    Charge(Claim claim, Verdict verdict, Store store, boolean charged) {
+        this.claim = claim;
+        this.verdict = verdict;
+        this.store = store;
+        this.open = charged;
+    }
+
+    /** Pairs the claims of one call to a store with its verdicts. */
+    static List<Charge> all(List<Claim> claims, List<Verdict> verdicts, Store store) {
+        boolean charged = Store.charged(claims, verdicts);
+        List<Charge> charges = new ArrayList<>(claims.size());
+        for (int i = 0; i < claims.size(); i++) {
+            Verdict verdict = verdicts.get(i);
+            charges.add(new Charge(claims.get(i), verdict, store, charged && verdict.admitted()));
+        }
+        return charges;
+    }
+
+    public Claim claim() {
+        return claim;
+    }
+
+    public Verdict verdict() {
+        return verdict;
+    }
+
+    /** Returns false where {@code on-store-failure} answered without counting, so that there is no figure to report. */
+    public boolean counted() {
+        return verdict.remaining() != Long.MAX_VALUE && verdict.status() != Verdict.Status.UNAVAILABLE;
+    }
+
+    @Override
+    public boolean admitted() {
+        return verdict.admitted() || !claim.enforced();
+    }
+
+    @Override
+    public long remaining() {
+        long remaining = verdict.remaining();
+        return refunded ? Math.min(claim.rule().spec().capacity(), remaining + claim.cost()) : remaining;
+    }
+
+    @Override
+    public Duration delay() {
+        return Duration.ofNanos(delayNanos());
+    }
+
+    @Override
+    public Duration retryAfter() {
+        return admitted() ? Duration.ZERO : Duration.ofNanos(verdict.waitNanos());
+    }
+
+    @Override
+    public void settle(long actualCost) {
+        checkCost(actualCost);
+        if (!isPermit()) {
+            closeAt(Math.min(actualCost, Exact.MAX_PERMITS));
+        }
+    }
+
+    @Override
+    public void close() {
+        if (isPermit()) {
+            closeAt(0);
+        }
+    }
+
+    long delayNanos() {
+        return verdict.admitted() && claim.enforced() ? verdict.waitNanos() : 0;
+    }
+
+    /** Undoes the charge, because the request was refused elsewhere. */
+    void refund() {
+        refunded |= closeAt(0);
+    }
+
+    /** Returns the charge as it stands for a caller who stopped waiting. */
+    Charge refusedIfDelayed() {
+        long delayNanos = delayNanos();
+        return delayNanos == 0
+                ? this
+                : new Charge(claim, Verdict.refused(Verdict.Status.REFUSED, delayNanos), store, false);
+    }
+
+    /** Releases a permit, and gives back a success where only failures count. */
+    void finish(Ending ending) {
+        if (isPermit()
+                || (ending == Ending.SUCCEEDED && claim.policy().definition().count() == Count.FAILURES)) {
+            closeAt(0);
+        }
+    }
+
+    static void checkCost(long actualCost) {
+        if (actualCost < 0) {
+            throw new IllegalArgumentException("The actual cost is negative: " + actualCost);
+        }
+    }
+
+    private boolean isPermit() {
+        return claim.rule().spec().algorithm() == Algorithm.CONCURRENCY;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A store reports its own failures, and nothing is retried.
+    private boolean closeAt(long finalCost) {
+        if (!open || !OPEN.compareAndSet(this, true, false)) {
+            return false;
+        }
+        if (finalCost != claim.cost()) {
+            store.adjust(claim, verdict, finalCost - claim.cost());
+        }
+        return true;
+    }
+
+    private static VarHandle openHandle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(Charge.class, "open", boolean.class);
+        } catch (ReflectiveOperationException impossible) {
+            throw new LinkageError(impossible.getMessage(), impossible);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.PolicyDefinition;
+import dev.ratelimit.internal.policy.StoreKind;
+import dev.ratelimit.internal.store.Store;
+import dev.ratelimit.internal.store.Verdict;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+
+/** Decides the claims of one stage, all or nothing, in whichever stores they count. It never blocks for a permit. */
+public final class Engine {
+    private final Stores stores;
+    private final Fallback fallback;
+    private final List<EngineListener> listeners = new CopyOnWriteArrayList<>();
+
+    /** The fleet's size divides a limit while it falls back to this node's memory. */
+    public Engine(Stores stores, int fleetSize) {
+        this.stores = stores;
+        this.fallback = new Fallback(stores.memory(), fleetSize);
+    }
+
+    public Stores stores() {
+        return stores;
+    }
+
+    public void addListener(EngineListener listener) {
+        listeners.add(listener);
+    }
+
+    /**
+     * Decides claims, each of another policy. The future is already complete if they all count in memory, and a store's
+     * failure does not fail it. The caller honours the outcome's delay.
+     */
+    public CompletableFuture<Outcome> decide(List<Claim> claims) {
+        if (claims.size() == 1 && inMemory(claims.get(0))) {
+            return CompletableFuture.completedFuture(new Outcome(List.of(decideNow(claims.get(0)))));
+        }
+        CompletableFuture<Outcome> outcome = CompletableFuture.completedFuture(Outcome.NOTHING_CLAIMED);
+        for (List<Claim> group : byStore(claims)) {
+            outcome = outcome.thenCompose(earlier -> earlier.admitted()
+                    ? ask(group).thenApply(charges -> joined(earlier, charges))
+                    : CompletableFuture.completedFuture(earlier));
+        }
+        return outcome.thenApply(this::conclude);
+    }
+
+    /** Decides one claim, and blocks only for its store's answer. */
+    public Charge decideNow(Claim claim) {
+        if (!inMemory(claim)) {
+            return decide(List.of(claim)).join().charges().get(0);
+        }
+        Verdict verdict = stores.memory().decideNow(claim);
+        Charge charge = new Charge(claim, verdict, stores.memory(), verdict.admitted());
+        record(charge, true);
+        return charge;
+    }
+
+    /** Returns where a key stands, for a claim of no cost. The future fails if the store does. */
+    public CompletableFuture<Verdict> inspect(Claim inquiry) {
+        return stores.of(inquiry.policy().definition()).decide(List.of(inquiry)).thenApply(verdicts -> verdicts.get(0));
+    }
+
+    /** Forgets a key in its store, and in the memory that stands in for that store. */
+    public CompletableFuture<?> reset(Claim inquiry) {
+        Store store = stores.of(inquiry.policy().definition());
+        return stores.memory().reset(inquiry).thenCompose(unused -> store.reset(inquiry));
+    }
+
+    private static boolean inMemory(Claim claim) {
+        return claim.policy().definition().store() == StoreKind.MEMORY;
+    }
+
+    /** Memory comes first, so that what it refuses costs no call. */
+    private static Collection<List<Claim>> byStore(List<Claim> claims) {
+        Map<StoreKind, List<Claim>> groups = new EnumMap<>(StoreKind.class);
+        for (Claim claim : claims) {
+            groups.computeIfAbsent(claim.policy().definition().store(), unused -> new ArrayList<>())
+                    .add(claim);
+        }
+        return groups.values();
+    }
+
+    private CompletableFuture<List<Charge>> ask(List<Claim> claims) {
+        PolicyDefinition definition = claims.get(0).policy().definition();
+        Store store = stores.of(definition);
+        if (definition.store() == StoreKind.MEMORY) {
+            return store.decide(claims).thenApply(verdicts -> Charge.all(claims, verdicts, store));
+        }
+        long startNanos = System.nanoTime();
+        return store.decide(claims).handle((verdicts, failure) -> {
+            long elapsedNanos = System.nanoTime() - startNanos;
+            listeners.forEach(listener -> listener.onStoreCall(definition.store(), elapsedNanos, failure != null));
+            return failure == null ? Charge.all(claims, verdicts, store) : fallback.decide(claims);
+        });
+    }
+
+    private static Outcome joined(Outcome earlier, List<Charge> charges) {
+        if (earlier.charges().isEmpty()) {
+            return new Outcome(charges);
+        }
+        return new Outcome(
+                Stream.concat(earlier.charges().stream(), charges.stream()).toList());
+    }
+
+    private Outcome conclude(Outcome outcome) {
+        boolean admitted = outcome.admitted();
+        if (!admitted) {
+            outcome.refund();
+        }
+        outcome.charges().forEach(charge -> record(charge, admitted));
+        return outcome;
+    }
+
+    private void record(Charge charge, boolean stageAdmitted) {
+        Claim claim = charge.claim();
+        if (!charge.verdict().admitted()) {
+            claim.policy().stats().recordRefused(claim.key(), claim.enforced());
+            listeners.forEach(listener -> listener.onRefused(charge));
+        } else if (stageAdmitted) {
+            claim.policy().stats().recordAdmitted();
+            if (charge.delayNanos() > 0) {
+                listeners.forEach(listener -> listener.onWait(claim.policy(), charge.delayNanos()));
+            }
+        }
+    }
+}

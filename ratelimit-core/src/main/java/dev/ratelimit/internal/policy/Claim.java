@@ -1,0 +1,30 @@
+package dev.ratelimit.internal.policy;
+
+import dev.ratelimit.Priority;
+import dev.ratelimit.internal.algorithm.Rule;
+
+/**
+ * What one request asks of one policy.
+ *
+ * @param rule the policy's rule for this caller's plan, now
+ * @param cost 0 or more; a claim of 0 changes nothing, and only a ban refuses it
+ * @param maxWaitNanos the longest delay that this caller accepts
+ * @param enforced false in a dry run: the claim is charged if it fits, but its refusal stops no other claim
+ */
+public record Claim(
+        Policy policy, Rule rule, String key, long cost, long maxWaitNanos, Priority priority, boolean enforced) {
+
+    public Claim withoutWaiting() {
+        return maxWaitNanos == 0 ? this : new Claim(policy, rule, key, cost, 0, priority, enforced);
+    }
+
+    public Claim with(Rule otherRule, long otherCost) {
+        return new Claim(policy, otherRule, key, otherCost, maxWaitNanos, priority, enforced);
+    }
+
+    /** Leaves out the key, which may be a secret. */
+    @Override
+    public String toString() {
+        return cost + " of " + policy.name();
+    }
+}

@@ -1,0 +1,7 @@
+package dev.ratelimit.internal.policy;
+
+/** Which requests stay charged. */
+public enum Count {
+    ALL,
+    FAILURES
+}

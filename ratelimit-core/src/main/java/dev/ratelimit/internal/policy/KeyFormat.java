@@ -1,0 +1,29 @@
+package dev.ratelimit.internal.policy;
+
+import dev.ratelimit.internal.config.Text;
+
+/** How a policy's keys are spelled. The defaults suit keys from code, any of which may be a secret. */
+public interface KeyFormat {
+    KeyFormat OPAQUE = new KeyFormat() {};
+
+    /** Returns the key that a request with this value would have. */
+    default String fromCode(String value) {
+        return value.trim();
+    }
+
+    /** Returns the key that an operator means, who may also type a key as {@link #display} shows it. */
+    default String fromOperator(String value) {
+        return fromCode(value);
+    }
+
+    /** Returns a key for logs and pages: short, printable, and with secrets masked. */
+    default String display(String key) {
+        return mask(key);
+    }
+
+    /** Keeps enough of a long secret to recognise it, and none of a short one. */
+    static String mask(String secret) {
+        int shown = Math.min(4, secret.length() / 8);
+        return Text.printable(secret.substring(0, shown) + "****" + secret.substring(secret.length() - shown));
+    }
+}

@@ -1,0 +1,163 @@
+package dev.ratelimit.internal.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.TimeSource;
+import dev.ratelimit.internal.algorithm.Rule;
+import dev.ratelimit.internal.config.Setting;
+import dev.ratelimit.internal.config.Settings;
+import dev.ratelimit.internal.config.Text;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A policy's checked settings. Immutable: a change makes a new one.
+ *
+ * @param settings what it was read from, with the settings that only an entry point reads, such as {@code key}
+ * @param plans by lower-case name; empty for a plan that is {@code unlimited}
+ * @param banNanos 0 for no ban
+ */
+public record PolicyDefinition(
+        String name,
+        Settings settings,
+        Rule rule,
+        Map<String, Optional<Rule>> plans,
+        List<Schedule> schedules,
+        Mode mode,
+        StoreKind store,
+        OnStoreFailure onStoreFailure,
+        Count count,
+        long banNanos,
+        boolean ignoreCase) {
+
+    /** A name goes into headers, key names, URLs and meter tags as it is. */
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,199}");
+
+    /** The settings, beside the algorithm's, that mean something without Spring. */
+    private static final List<String> STANDALONE_NAMES = List.of("algorithm", "mode", "ban", "ignore-case");
+
+    public static PolicyDefinition parse(String name, Settings settings) {
+        if (!NAME.matcher(name).matches()) {
+            throw new Setting("A policy's name", name)
+                    .invalid("which cannot go into a header", "Use up to 200 ASCII letters, digits, '-', '_' and '.'.");
+        }
+        Algorithm algorithm = settings.read("algorithm", s -> s.asEnum(Algorithm.class), Algorithm.TOKEN_BUCKET);
+        Rule rule = RuleSettings.parse(algorithm, settings);
+        Map<String, Optional<Rule>> plans = new LinkedHashMap<>();
+        settings.group("plans").forEach((plan, own) -> plans.put(planKey(plan), variant(rule, settings, own)));
+        List<Schedule> schedules = new ArrayList<>();
+        settings.group("schedules").forEach((schedule, own) -> {
+            own.require("limit", "Give the schedule a limit, such as 500/min.");
+            Rule scheduled = variant(rule, settings, own.without("zone")).orElse(null);
+            schedules.add(Schedule.parse(schedule, own, scheduled, rule.spec().zone()));
+        });
+        return new PolicyDefinition(
+                name,
+                settings,
+                rule,
+                Collections.unmodifiableMap(plans),
+                List.copyOf(schedules),
+                settings.read("mode", s -> s.asEnum(Mode.class), Mode.ENFORCE),
+                settings.read("store", s -> s.asEnum(StoreKind.class), StoreKind.MEMORY),
+                settings.read("on-store-failure", s -> s.asEnum(OnStoreFailure.class), OnStoreFailure.LOCAL),
+                settings.read("count", s -> count(s, algorithm), Count.ALL),
+                settings.read("ban", Setting::asNanos, 0L),
+                settings.read("ignore-case", Setting::asBoolean, false));
+    }
+
+    /** Refuses a setting that a policy without Spring would ignore. */
+    public static void refuseUnknown(Settings settings) {
+        for (String name : settings.names()) {
+            List<String> known = new ArrayList<>(RuleSettings.NAMES);
+            if (name.matches("schedules\\..+\\..+")) {
+                known.addAll(Schedule.NAMES);
+            } else if (!name.matches("plans\\..+\\..+")) {
+                known.addAll(STANDALONE_NAMES);
+            }
+            String last =
+                    name.matches("(plans|schedules)\\..+\\..+") ? name.substring(name.lastIndexOf('.') + 1) : name;
+            if (!known.contains(last)) {
+                throw requireNonNull(settings.get(name))
+                        .invalid("but there is no such setting", Text.suggest(last, new TreeSet<>(known)));
+            }
+        }
+    }
+
+    public Algorithm algorithm() {
+        return rule.spec().algorithm();
+    }
+
+    /** Returns whether permits come back before time alone would return them. */
+    public boolean returnsPermitsEarly() {
+        return count == Count.FAILURES || algorithm() == Algorithm.CONCURRENCY;
+    }
+
+    /** Returns the rule of a plan, or else of the first schedule in force, or else its own; null for no limit. */
+    public @Nullable Rule ruleFor(@Nullable String plan, TimeSource clock) {
+        if (plan != null) {
+            Optional<Rule> planned = plans.get(planKey(plan));
+            if (planned != null) {
+                return planned.orElse(null);
+            }
+        }
+        if (!schedules.isEmpty()) {
+            long nowNanos = clock.epochNanos();
+            for (Schedule schedule : schedules) {
+                if (schedule.covers(nowNanos)) {
+                    return schedule.rule();
+                }
+            }
+        }
+        return rule;
+    }
+
+    /** Returns its own rule, and those of its plans and schedules. */
+    public List<Rule> rules() {
+        List<Rule> rules = new ArrayList<>(List.of(rule));
+        plans.values().forEach(plan -> plan.ifPresent(rules::add));
+        schedules.stream().map(Schedule::rule).filter(Objects::nonNull).forEach(rules::add);
+        return rules;
+    }
+
+    private static String planKey(String plan) {
+        return plan.trim().toLowerCase(Locale.ROOT);
+    }
+
+    /** A plan or schedule inherits the policy's settings, except that a limit of its own brings its own capacity. */
+    private static Optional<Rule> variant(Rule base, Settings policy, Settings own) {
+        Setting limit = own.get("limit");
+        if (limit != null && limit.is("unlimited")) {
+            return Optional.empty();
+        }
+        Settings inherited = limit == null ? policy : policy.without("capacity");
+        if (own.get("delay") != null || own.get("nodelay") != null) {
+            inherited = inherited.without("delay", "nodelay");
+        }
+        Rule rule = RuleSettings.parse(base.spec().algorithm(), inherited.overriddenBy(own));
+        if (rule.getClass() != base.getClass()) {
+            throw requireNonNull(own.get("warm-up"))
+                    .invalid(
+                            "but what a key has used cannot carry over between buckets with and without warm-up",
+                            "Give the policy and all its plans a warm-up, or none of them.");
+        }
+        return Optional.of(rule);
+    }
+
+    private static Count count(Setting setting, Algorithm algorithm) {
+        Count count = setting.asEnum(Count.class);
+        if (count == Count.FAILURES && algorithm == Algorithm.CONCURRENCY) {
+            throw setting.invalid("but a concurrency permit always comes back", "Remove it, or use another algorithm.");
+        }
+        return count;
+    }
+}

@@ -1,0 +1,128 @@
+package dev.ratelimit.internal.policy;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.internal.algorithm.Exact;
+import dev.ratelimit.internal.algorithm.Limit;
+import dev.ratelimit.internal.algorithm.Rule;
+import dev.ratelimit.internal.algorithm.RuleSpec;
+import dev.ratelimit.internal.config.Setting;
+import dev.ratelimit.internal.config.Settings;
+import dev.ratelimit.internal.config.Text;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Checks an algorithm's settings against each other, and fills in their defaults. */
+final class RuleSettings {
+    private static final Map<String, Algorithm> OWNERS = new TreeMap<>(Map.of(
+            "capacity", Algorithm.TOKEN_BUCKET,
+            "warm-up", Algorithm.TOKEN_BUCKET,
+            "burst", Algorithm.LEAKY_BUCKET,
+            "delay", Algorithm.LEAKY_BUCKET,
+            "nodelay", Algorithm.LEAKY_BUCKET,
+            "zone", Algorithm.FIXED_WINDOW,
+            "segments", Algorithm.SLIDING_WINDOW_COUNTER));
+
+    /** What a plan may set. */
+    static final List<String> NAMES = Stream.concat(Stream.of("limit", "max-wait"), OWNERS.keySet().stream())
+            .toList();
+
+    private RuleSettings() {}
+
+    static Rule parse(Algorithm algorithm, Settings settings) {
+        refuseOtherAlgorithms(algorithm, settings);
+        Limit limit = limit(algorithm, settings.require("limit", "Give it a limit, such as 100/min."));
+        if (algorithm == Algorithm.LEAKY_BUCKET) {
+            return leakyBucket(limit, settings).toRule();
+        }
+        long warmUpNanos = settings.read("warm-up", Setting::asNanos, 0L);
+        Setting capacity = settings.get("capacity");
+        if (capacity != null && warmUpNanos > 0) {
+            throw capacity.invalid("but a bucket with warm-up has no capacity", "Remove capacity or warm-up.");
+        }
+        return new RuleSpec(
+                        algorithm,
+                        limit,
+                        capacity == null ? limit.permits() : capacity.asCount(1, Exact.MAX_PERMITS),
+                        0,
+                        warmUpNanos,
+                        settings.read("zone", Setting::asZone, ZoneOffset.UTC),
+                        settings.read("segments", segments -> (int) segments.asCount(1, Exact.MAX_SEGMENTS), 1),
+                        settings.read("max-wait", Setting::asNanos, 0L))
+                .toRule();
+    }
+
+    private static void refuseOtherAlgorithms(Algorithm algorithm, Settings settings) {
+        OWNERS.forEach((name, owner) -> {
+            Setting setting = settings.get(name);
+            if (setting != null && owner != algorithm) {
+                throw setting.invalid(
+                        "but " + Text.dashed(algorithm) + " has no " + name,
+                        "Remove it, or use algorithm: " + Text.dashed(owner) + ".");
+            }
+        });
+    }
+
+    private static Limit limit(Algorithm algorithm, Setting setting) {
+        Limit limit = setting.asLimit();
+        boolean bare = limit.unit() == ChronoUnit.FOREVER;
+        if (bare && algorithm != Algorithm.CONCURRENCY) {
+            throw setting.invalid(
+                    "which has no unit of time",
+                    "Write " + limit + "/s or " + limit + "/min, or use algorithm: concurrency for requests at once.");
+        }
+        if (!bare && algorithm == Algorithm.CONCURRENCY) {
+            throw setting.invalid(
+                    "but concurrency counts requests at once", "Write a bare count, such as " + limit.permits() + ".");
+        }
+        if (limit.unit() == ChronoUnit.MONTHS && algorithm != Algorithm.FIXED_WINDOW) {
+            throw setting.invalid(
+                    "but months differ in length", "Use algorithm: fixed-window, or a number of days such as 30d.");
+        }
+        return limit;
+    }
+
+    private static RuleSpec leakyBucket(Limit limit, Settings settings) {
+        long maxWaitNanos = settings.read("max-wait", Setting::asNanos, Exact.NEVER_NANOS);
+        long burst = settings.read("burst", setting -> setting.asCount(0, Exact.MAX_PERMITS), 0L);
+        long undelayed = undelayed(settings, burst);
+        if (settings.get("burst") == null && settings.get("max-wait") != null) {
+            // Without a queue, max-wait would do nothing.
+            burst = Math.min(Exact.MAX_PERMITS, limit.permitsIn(maxWaitNanos));
+        }
+        long queueNanos = limit.nanosFor(burst - undelayed);
+        return new RuleSpec(
+                Algorithm.LEAKY_BUCKET,
+                limit,
+                burst + 1,
+                undelayed,
+                0,
+                ZoneOffset.UTC,
+                1,
+                Math.min(maxWaitNanos, queueNanos));
+    }
+
+    private static long undelayed(Settings settings, long burst) {
+        boolean nodelay = settings.read("nodelay", Setting::asBoolean, false);
+        Setting delay = settings.get("delay");
+        if (delay == null) {
+            return nodelay ? burst : 0;
+        }
+        if (nodelay) {
+            throw delay.invalid("but nodelay is set too", "Remove delay or nodelay.");
+        }
+        if (!delay.isCount()) {
+            throw delay.invalid(
+                    "but delay is a number of requests",
+                    "Give the number that pass unspaced, or use max-wait for a time.");
+        }
+        long undelayed = delay.asCount(0, Exact.MAX_PERMITS);
+        if (undelayed > burst) {
+            throw delay.invalid("which is above the burst of " + burst, "Lower delay or raise burst.");
+        }
+        return undelayed;
+    }
+}

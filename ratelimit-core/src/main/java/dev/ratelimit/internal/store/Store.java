@@ -1,0 +1,51 @@
+package dev.ratelimit.internal.store;
+
+import dev.ratelimit.internal.config.ConfigurationException;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.PolicyDefinition;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Makes the algorithms' arithmetic atomic, on its own clock.
+ *
+ * <p>No method blocks its caller or throws. A future that fails means that the store could not answer, and it fails
+ * within the store's timeout.
+ */
+public interface Store {
+    /**
+     * Judges claims, each of another policy, and returns their verdicts in order. If every enforced claim is admitted,
+     * all admitted claims are charged; otherwise none is. Either way, a claim that its limit refuses starts its
+     * policy's ban.
+     */
+    CompletableFuture<List<Verdict>> decide(List<Claim> claims);
+
+    /**
+     * Refunds part of a claim that was charged (a negative delta) or charges more (a positive one). A refund goes to
+     * the window or entry that the verdict names, and is never retried. A later {@link #decide} sees the change.
+     */
+    CompletableFuture<?> adjust(Claim claim, Verdict verdict, long delta);
+
+    /** Forgets the claim's key under its policy, and lifts its ban. */
+    CompletableFuture<?> reset(Claim claim);
+
+    /** Refuses, with a {@link ConfigurationException}, a policy that this store cannot count exactly. */
+    default void check(PolicyDefinition definition) {}
+
+    /** Returns its state for an operator, in plain values, with at least {@code state}: {@code up} or {@code down}. */
+    Map<String, Object> describe();
+
+    /** Stops its threads and connections. */
+    default void close() {}
+
+    /** Returns whether the verdicts of one call to {@link #decide} mean that its admitted claims were charged. */
+    static boolean charged(List<Claim> claims, List<Verdict> verdicts) {
+        for (int i = 0; i < claims.size(); i++) {
+            if (claims.get(i).enforced() && !verdicts.get(i).admitted()) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

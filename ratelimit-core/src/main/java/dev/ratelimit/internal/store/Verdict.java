@@ -1,0 +1,39 @@
+package dev.ratelimit.internal.store;
+
+/**
+ * A store's answer to one claim.
+ *
+ * @param waitNanos the delay of an admitted claim; for any other, the shortest wait until it would be admitted
+ * @param remaining what the key has left, after the charge if there was one
+ * @param resetNanos the wait until {@code remaining} grows; 0 if it cannot, or if nobody knows
+ * @param receipt names the charge to the store that made it
+ * @param overflowed whether a full memory store used the budget that newcomers share
+ */
+public record Verdict(
+        Status status, long waitNanos, long remaining, long resetNanos, long receipt, boolean overflowed) {
+
+    /** Nothing was counted, so there is nothing to report or to give back. */
+    public static final Verdict UNCOUNTED = new Verdict(Status.ADMITTED, 0, Long.MAX_VALUE, 0, 0, false);
+
+    public static Verdict refused(Status status, long retryNanos) {
+        return new Verdict(status, retryNanos, 0, retryNanos, 0, false);
+    }
+
+    public boolean admitted() {
+        return status == Status.ADMITTED;
+    }
+
+    public enum Status {
+        ADMITTED,
+        /** Over the limit. */
+        REFUSED,
+        /** Refused earlier, and still serving the ban. */
+        BANNED,
+        /** The cost is above what the rule can ever admit. It starts no ban. */
+        TOO_COSTLY,
+        /** The service has no room, whoever asks. */
+        SHED,
+        /** The store could not answer, and the policy denies then. */
+        UNAVAILABLE
+    }
+}

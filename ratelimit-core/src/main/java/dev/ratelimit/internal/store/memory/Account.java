@@ -1,0 +1,58 @@
+package dev.ratelimit.internal.store.memory;
+
+import dev.ratelimit.internal.algorithm.Exact;
+import dev.ratelimit.internal.algorithm.Rule;
+import dev.ratelimit.internal.algorithm.State;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Status;
+import org.jspecify.annotations.Nullable;
+
+/** A working copy of one key's state and ban, on which claims are judged. Not thread-safe. */
+final class Account {
+    static final long NOT_BANNED = Long.MIN_VALUE;
+
+    final State state = new State();
+    long bannedUntilNanos = NOT_BANNED;
+
+    /** Returns the verdict on a claim that is not admitted, or null. */
+    @Nullable
+    Verdict refusal(Claim claim, long nowNanos, boolean overflowed) {
+        Rule rule = claim.rule();
+        if (claim.cost() > rule.maxCost()) {
+            return verdict(Status.TOO_COSTLY, Exact.NEVER_NANOS, rule, nowNanos, 0, overflowed);
+        }
+        long retryNanos = claim.cost() == 0 ? 0 : rule.retryNanos(state, nowNanos, claim.cost(), claim.maxWaitNanos());
+        if (bannedUntilNanos > nowNanos) {
+            return Verdict.refused(Status.BANNED, Math.max(retryNanos, bannedUntilNanos - nowNanos));
+        }
+        if (retryNanos == 0) {
+            return null;
+        }
+        // One newcomer must not get all the others banned.
+        long banNanos = overflowed ? 0 : claim.policy().definition().banNanos();
+        if (banNanos > 0) {
+            bannedUntilNanos = nowNanos + banNanos;
+            return Verdict.refused(Status.REFUSED, Math.max(retryNanos, banNanos));
+        }
+        return verdict(Status.REFUSED, retryNanos, rule, nowNanos, 0, overflowed);
+    }
+
+    /** Returns the verdict on a claim that has no refusal, and charges it if told to. */
+    Verdict admit(Claim claim, long nowNanos, boolean charge, boolean overflowed) {
+        Rule rule = claim.rule();
+        long delayNanos = claim.cost() == 0 ? 0 : rule.delayNanos(state, nowNanos, claim.cost());
+        long receipt = charge ? rule.charge(state, claim.cost()) : 0;
+        return verdict(Status.ADMITTED, delayNanos, rule, nowNanos, receipt, overflowed);
+    }
+
+    /** Returns what forgetting the key would forgive, as {@link Rule#debt} does. */
+    double debt(Rule rule, long nowNanos) {
+        return bannedUntilNanos > nowNanos ? 1 : rule.debt(state, nowNanos);
+    }
+
+    private Verdict verdict(Status status, long waitNanos, Rule rule, long nowNanos, long receipt, boolean overflowed) {
+        long remaining = rule.remaining(state, nowNanos);
+        return new Verdict(status, waitNanos, remaining, rule.resetNanos(state, nowNanos), receipt, overflowed);
+    }
+}

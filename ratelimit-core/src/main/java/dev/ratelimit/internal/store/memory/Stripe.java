@@ -1,0 +1,151 @@
+package dev.ratelimit.internal.store.memory;
+
+import dev.ratelimit.internal.algorithm.Rule;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * The part of a policy's keys that shares one lock, which is this object's monitor. Its holder opens one key, works on
+ * {@link #account}, and may save it. The stripe grows, sweeps and evicts by itself, so no pause outlasts one stripe.
+ */
+final class Stripe {
+    private static final int MIN_CAPACITY = 8;
+
+    /** Between these two loads, a token bucket's 40 B slot comes to at most 61 B a key. */
+    private static final double MAX_LOAD = 0.82;
+
+    private static final double LOAD_AFTER_RESIZE = 0.66;
+
+    private static final int EVICTION_SAMPLE = 16;
+    private static final long FULL_SWEEP_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    final Account account = new Account();
+
+    private final Census census;
+    private Slots slots = new Slots(MIN_CAPACITY);
+    private long sweptAtNanos = Long.MIN_VALUE;
+
+    /** The open key's slot, or the complement of the free one where it would go. */
+    private int openSlot;
+
+    Stripe(Census census) {
+        this.census = census;
+    }
+
+    /**
+     * Loads a key into the account, as of now and under this rule.
+     *
+     * @param mayAdd whether it may be saved even if it is new
+     * @return false if it is new, may be added, and there is no room
+     */
+    @SuppressWarnings("ReferenceEquality") // Adopting from an equal rule changes nothing.
+    boolean open(Digest digest, Rule rule, long nowNanos, boolean mayAdd) {
+        openSlot = slots.find(digest.high(), digest.low());
+        if (openSlot >= 0) {
+            Rule previous = slots.read(openSlot, account);
+            if (previous != rule) {
+                rule.adopt(account.state, previous);
+            }
+            rule.advance(account.state, nowNanos);
+            return true;
+        }
+        if (mayAdd) {
+            if (!makeRoom(nowNanos, digest.high() == Digest.OVERFLOW.high())) {
+                return false;
+            }
+            openSlot = slots.find(digest.high(), digest.low());
+        }
+        rule.start(account.state, nowNanos);
+        account.bannedUntilNanos = Account.NOT_BANNED;
+        return true;
+    }
+
+    boolean isOpenKeyKnown() {
+        return openSlot >= 0;
+    }
+
+    void save(Digest digest, Rule rule) {
+        if (openSlot < 0) {
+            openSlot = ~openSlot;
+            slots.take(openSlot, digest.high(), digest.low());
+            census.add(1);
+        }
+        slots.write(openSlot, account, rule);
+    }
+
+    /** Saves a ban alone, since a refusal leaves the state as it was. */
+    void saveBan() {
+        if (openSlot >= 0) {
+            slots.writeBan(openSlot, account.bannedUntilNanos);
+        }
+    }
+
+    void remove(Digest digest) {
+        int slot = slots.find(digest.high(), digest.low());
+        if (slot >= 0) {
+            removeAt(slot);
+        }
+    }
+
+    private boolean makeRoom(long nowNanos, boolean evenIfFull) {
+        if (!evenIfFull && census.isFull() && !evict(nowNanos)) {
+            census.recordOverflow();
+            return false;
+        }
+        if (slots.size() + 1 > slots.capacity() * MAX_LOAD) {
+            sweep(nowNanos);
+            slots = slots.resized(Math.max(MIN_CAPACITY, (int) ((slots.size() + 2) / LOAD_AFTER_RESIZE)), account);
+        }
+        return true;
+    }
+
+    private boolean evict(long nowNanos) {
+        if (nowNanos - FULL_SWEEP_INTERVAL_NANOS >= sweptAtNanos && sweep(nowNanos)) {
+            return true;
+        }
+        int victim = -1;
+        double leastDebt = 1;
+        int slot = ThreadLocalRandom.current().nextInt(slots.capacity());
+        for (int unseen = Math.min(EVICTION_SAMPLE, slots.size()); unseen > 0; slot = slots.next(slot)) {
+            if (slots.isTaken(slot)) {
+                unseen--;
+                double debt = debt(slot, nowNanos);
+                if (debt < leastDebt) {
+                    leastDebt = debt;
+                    victim = slot;
+                }
+            }
+        }
+        if (victim < 0) {
+            return false;
+        }
+        removeAt(victim);
+        if (leastDebt > 0) {
+            census.recordEviction();
+        }
+        return true;
+    }
+
+    /** Drops the keys that have fully recovered, and returns whether there were any. */
+    private boolean sweep(long nowNanos) {
+        sweptAtNanos = nowNanos;
+        int sizeBefore = slots.size();
+        for (int slot = 0; slot < slots.capacity(); slot++) {
+            while (slots.isTaken(slot) && debt(slot, nowNanos) == 0) {
+                removeAt(slot);
+            }
+        }
+        return slots.size() < sizeBefore;
+    }
+
+    private double debt(int slot, long nowNanos) {
+        Rule rule = slots.read(slot, account);
+        rule.advance(account.state, nowNanos);
+        return account.debt(rule, nowNanos);
+    }
+
+    private void removeAt(int slot) {
+        slots.remove(slot, account);
+        census.add(-1);
+    }
+}

@@ -1,0 +1,37 @@
+package dev.ratelimit.internal.store.memory;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/** One policy's keys, in stripes that are made on first use. */
+final class Table {
+    /** Enough keys that a full stripe has a fair sample to evict from. */
+    private static final int MIN_KEYS_PER_STRIPE = 1024;
+
+    private static final int MAX_STRIPES = 512;
+
+    /** Tables are locked in this order, so that two requests never wait for each other. */
+    final int lockOrder;
+
+    final Census census;
+    private final AtomicReferenceArray<@Nullable Stripe> stripes;
+
+    Table(String policy, long maxKeys, int lockOrder) {
+        this.lockOrder = lockOrder;
+        this.census = new Census(policy, maxKeys);
+        long wanted = Math.max(1, Math.min(MAX_STRIPES, maxKeys / MIN_KEYS_PER_STRIPE));
+        this.stripes = new AtomicReferenceArray<>(Integer.highestOneBit((int) wanted));
+    }
+
+    Stripe stripe(Digest digest) {
+        int index = (int) digest.low() & (stripes.length() - 1);
+        Stripe stripe = stripes.get(index);
+        if (stripe == null) {
+            stripes.compareAndSet(index, null, new Stripe(census));
+            stripe = requireNonNull(stripes.get(index));
+        }
+        return stripe;
+    }
+}
