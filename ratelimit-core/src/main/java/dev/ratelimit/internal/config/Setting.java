@@ -31,7 +31,7 @@ public record Setting(String source, String value) {
     }
 
     public boolean isCount() {
-        return COUNT.matcher(plain()).matches();
+        return parseCount(plain()) >= 0;
     }
 
     public long asCount(long min, long max) {

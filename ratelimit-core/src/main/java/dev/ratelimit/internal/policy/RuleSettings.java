@@ -1,5 +1,7 @@
 package dev.ratelimit.internal.policy;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.internal.algorithm.Exact;
 import dev.ratelimit.internal.algorithm.Limit;
@@ -43,16 +45,26 @@ final class RuleSettings {
         if (capacity != null && warmUpNanos > 0) {
             throw capacity.invalid("but a bucket with warm-up has no capacity", "Remove capacity or warm-up.");
         }
-        return new RuleSpec(
-                        algorithm,
-                        limit,
-                        capacity == null ? limit.permits() : capacity.asCount(1, Exact.MAX_PERMITS),
-                        0,
-                        warmUpNanos,
-                        settings.read("zone", Setting::asZone, ZoneOffset.UTC),
-                        settings.read("segments", segments -> (int) segments.asCount(1, Exact.MAX_SEGMENTS), 1),
-                        settings.read("max-wait", Setting::asNanos, 0L))
-                .toRule();
+        RuleSpec spec = new RuleSpec(
+                algorithm,
+                limit,
+                capacity == null ? limit.permits() : capacity.asCount(1, Exact.MAX_PERMITS),
+                0,
+                warmUpNanos,
+                settings.read("zone", Setting::asZone, ZoneOffset.UTC),
+                settings.read("segments", segments -> (int) segments.asCount(1, Exact.MAX_SEGMENTS), 1),
+                settings.read("max-wait", Setting::asNanos, 0L));
+        refuseUncountableQueue(spec, settings);
+        return spec.toRule();
+    }
+
+    /** A bucket's level stops at {@link Exact#MAX_DEBT}, so a queue that could pass it would never be full. */
+    private static void refuseUncountableQueue(RuleSpec spec, Settings settings) {
+        if (spec.algorithm() == Algorithm.TOKEN_BUCKET
+                && spec.capacity() + spec.limit().permitsIn(spec.maxWaitNanos()) >= Exact.MAX_DEBT) {
+            throw requireNonNull(settings.get("max-wait"))
+                    .invalid("which queues more permits than can be counted", "Shorten it, or lower the limit.");
+        }
     }
 
     private static void refuseOtherAlgorithms(Algorithm algorithm, Settings settings) {

@@ -48,6 +48,10 @@ final class Slots {
         return words[slot * WORDS + HIGH] != 0;
     }
 
+    boolean holdsOverflow(int slot) {
+        return words[slot * WORDS + HIGH] == Digest.OVERFLOW.high();
+    }
+
     /** Returns the digest's slot, or the complement of the free slot where it would go. */
     int find(long high, long low) {
         for (int slot = home(high); ; slot = next(slot)) {

@@ -68,7 +68,7 @@ final class Stripe {
         if (openSlot < 0) {
             openSlot = ~openSlot;
             slots.take(openSlot, digest.high(), digest.low());
-            census.add(1);
+            census.add(slots.holdsOverflow(openSlot) ? 0 : 1);
         }
         slots.write(openSlot, account, rule);
     }
@@ -138,7 +138,11 @@ final class Stripe {
         return slots.size() < sizeBefore;
     }
 
+    /** The shared budget stands outside the bound, so dropping it would make room that does not exist. */
     private double debt(int slot, long nowNanos) {
+        if (slots.holdsOverflow(slot)) {
+            return 1;
+        }
         Rule rule = slots.read(slot, account);
         rule.advance(account.state, nowNanos);
         return account.debt(rule, nowNanos);

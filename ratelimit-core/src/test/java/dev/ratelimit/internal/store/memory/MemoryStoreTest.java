@@ -1,0 +1,185 @@
+package dev.ratelimit.internal.store.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.Rig;
+import dev.ratelimit.internal.policy.Policy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class MemoryStoreTest {
+    @Test
+    void stageIsAllOrNothingUnderThreads() throws Exception {
+        Rig rig = new Rig();
+        Policy wide = rig.policy("limit=5000/h");
+        Policy narrow = rig.policy("limit=3000/h algorithm=sliding-window-log");
+        List<Callable<Boolean>> requests = IntStream.range(0, 8000)
+                .<Callable<Boolean>>mapToObj(
+                        i -> () -> (i % 2 == 0 ? rig.decide(wide, narrow) : rig.decide(narrow, wide)).admitted())
+                .toList();
+        ExecutorService threads = Executors.newFixedThreadPool(8);
+        int admitted = 0;
+        try {
+            for (Future<Boolean> answer : threads.invokeAll(requests, 60, TimeUnit.SECONDS)) {
+                admitted += answer.get() ? 1 : 0;
+            }
+        } finally {
+            threads.shutdownNow();
+        }
+
+        assertThat(admitted).isEqualTo(3000);
+        assertThat(rig.remaining(wide)).isEqualTo(2000);
+    }
+
+    @Test
+    void blockedKeySurvivesAMillionNewOnes() {
+        Rig rig = new Rig(10_000);
+        Policy policy = rig.policy("limit=2/h");
+        RateLimiter limiter = rig.limiter(policy);
+        Rig.passing(limiter, 2);
+
+        long admitted = IntStream.range(0, 1_000_000)
+                .filter(i -> limiter.tryAcquire("new" + i).admitted())
+                .count();
+
+        assertThat(admitted).isEqualTo(1_000_000);
+        assertThat(Rig.passing(limiter, 1)).isZero();
+        assertThat(rig.memory.census(policy).keys()).isEqualTo(10_000);
+        assertThat(rig.memory.census(policy).evictions()).isEqualTo(990_001);
+    }
+
+    @Test
+    void recoveredKeysGoFirstAndThenTheLeastIndebted() {
+        Rig rig = new Rig(3);
+        Policy policy = rig.policy("limit=10/10s");
+        RateLimiter limiter = rig.limiter(policy);
+        limiter.tryAcquire("recovers", 1);
+        limiter.tryAcquire("light", 3);
+        limiter.tryAcquire("heavy", 9);
+        rig.atMillis(1000);
+
+        limiter.tryAcquire("first", 5);
+        assertThat(rig.memory.census(policy).evictions()).isZero();
+        limiter.tryAcquire("second", 5);
+
+        assertThat(rig.memory.census(policy).evictions()).isOne();
+        assertThat(Stream.of("light", "heavy", "first")
+                        .map(key -> limiter.tryAcquire(key, 0).remaining()))
+                .containsExactly(10L, 2L, 5L);
+    }
+
+    @Test
+    void newcomersShareOneBudgetWhenEveryKeyIsBlocked() {
+        Rig rig = new Rig(2);
+        Policy policy = rig.policy("limit=2/h ban=1d");
+        Policy other = rig.policy("limit=9/h");
+        RateLimiter limiter = rig.limiter(policy);
+        limiter.tryAcquire("a", 2);
+        limiter.tryAcquire("b", 2);
+
+        Decision first = limiter.tryAcquire("c");
+        assertThat(rig.decide(policy, other).admitted()).isTrue();
+        assertThat(limiter.tryAcquire("d").retryAfter()).isEqualTo(Duration.ofMinutes(30));
+        assertThat(rig.memory.census(policy).overflows()).isEqualTo(3);
+
+        first.settle(0);
+        assertThat(limiter.tryAcquire("a").admitted()).isFalse();
+    }
+
+    @Test
+    void newcomersThatBlockThemselvesCannotGrowAFullTable() {
+        Rig rig = new Rig(10);
+        Policy policy = rig.policy("limit=2/h");
+        RateLimiter limiter = rig.limiter(policy);
+
+        long admitted = IntStream.range(0, 3000)
+                .filter(i -> limiter.tryAcquire("key" + i / 3).admitted())
+                .count();
+
+        assertThat(rig.memory.census(policy).keys()).isEqualTo(10);
+        assertThat(admitted).isEqualTo(2 * (10 + 1));
+    }
+
+    @Test
+    void permitsAndBansAreNeverEvicted() {
+        Rig rig = new Rig(2);
+        RateLimiter permits = rig.limiter("algorithm=concurrency limit=5");
+        RateLimiter banning = rig.limiter("limit=2/s ban=1h");
+        permits.tryAcquire("key");
+        Rig.passing(banning, 3);
+        rig.atMillis(60_000);
+
+        for (int i = 0; i < 100; i++) {
+            permits.tryAcquire("new" + i).close();
+            banning.tryAcquire("new" + i);
+        }
+
+        assertThat(Rig.passing(permits, 9)).isEqualTo(4);
+        assertThat(Rig.passing(banning, 1)).isZero();
+    }
+
+    @Test
+    void keysKeepTheirOwnStateThroughGrowthAndRemoval() {
+        Rig rig = new Rig(1500);
+        Policy policy = rig.policy("algorithm=sliding-window-log limit=1000/h plans.pro.limit=2000/h");
+        Map<String, Long> used = new HashMap<>();
+        Random random = new Random(6);
+        for (int i = 0; i < 30_000; i++) {
+            String key = "k" + random.nextInt(1000);
+            rig.atMillis(i);
+            if (random.nextInt(3) == 0) {
+                rig.engine.reset(policy.inquiry(key, null)).join();
+                used.remove(key);
+            } else {
+                boolean pro = random.nextBoolean();
+                assertThat(rig.limiter(policy)
+                                .forPlan(pro ? "pro" : "free")
+                                .tryAcquire(key)
+                                .remaining())
+                        .isEqualTo((pro ? 2000 : 1000) - used.merge(key, 1L, Long::sum));
+            }
+        }
+        assertThat(rig.memory.census(policy).keys()).isEqualTo(used.size());
+    }
+
+    @Test
+    void similarKeysHaveDifferentDigests() {
+        List<String> keys = new ArrayList<>();
+        for (int length = 0; length < 20; length++) {
+            keys.add("\0".repeat(length));
+            keys.add("\0".repeat(length) + "\1");
+            keys.add("\2" + "\0".repeat(length));
+        }
+        assertThat(keys.stream().map(Digest::of)).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void systemTimeFollowsAStepOfTheWallClockButNotItsJitter() {
+        AtomicLong monotonic = new AtomicLong(7);
+        AtomicLong wall = new AtomicLong(Rig.START_NANOS);
+        SystemTime time = new SystemTime(monotonic::get, wall::get);
+
+        monotonic.addAndGet(2_000_000_000);
+        wall.addAndGet(1_900_000_000);
+        assertThat(time.epochNanos()).isEqualTo(Rig.START_NANOS + 2_000_000_000);
+
+        monotonic.addAndGet(1_000_000_000);
+        wall.addAndGet(TimeUnit.HOURS.toNanos(1));
+        assertThat(time.epochNanos()).isEqualTo(wall.get());
+    }
+}
