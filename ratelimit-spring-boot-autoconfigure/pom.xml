@@ -44,7 +44,7 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.security</groupId>
-      <artifactId>spring-security-core</artifactId>
+      <artifactId>spring-security-web</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -1,0 +1,119 @@
+package dev.ratelimit.spring;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.RateLimitExceededException;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.springframework.core.annotation.AliasFor;
+
+/**
+ * Limits a method of any bean, or all the methods of a class or interface with one budget. It may be repeated, and used
+ * on your own annotations.
+ *
+ * <pre>{@code
+ * @RateLimited("10/s")
+ * @RateLimited(policy = "daily", cost = "5")
+ * @PostMapping("/orders")
+ * Order order(@RequestBody Cart cart) { ... }
+ * }</pre>
+ *
+ * <p>Each attribute means what the property of that name under {@code ratelimit.policies.<name>} does, and such a
+ * property overrides it. Strings may hold {@code ${placeholders}}. As with {@code @Transactional}, a call from within
+ * the same bean is not seen.
+ */
+@Documented
+@Target({ElementType.METHOD, ElementType.TYPE})
+@Retention(RetentionPolicy.RUNTIME)
+@Repeatable(RateLimited.List.class)
+public @interface RateLimited {
+    /** The same as {@link #limit}. */
+    @AliasFor("limit")
+    String value() default "";
+
+    /** The limit, such as {@code 100/min} or {@code 5/15m}; a bare count for concurrency. */
+    @AliasFor("value")
+    String limit() default "";
+
+    /** The policy to draw from. Without it, the annotation is a policy of its own, named after its class and method. */
+    String policy() default "";
+
+    /** How the limit is counted. */
+    Algorithm algorithm() default Algorithm.TOKEN_BUCKET;
+
+    /**
+     * Whose budget it is: {@code ip}, {@code user}, {@code global}, {@code route}, {@code header:X}, {@code param:x},
+     * {@code path:x}, several joined by {@code +}, or an expression such as {@code #login.name}. The default is
+     * {@code ip} on a controller and {@code global} elsewhere.
+     */
+    String key() default "";
+
+    /** Whether keys that differ only in letter case are one key. */
+    boolean ignoreCase() default false;
+
+    /** The permits that one call takes: a number or an expression. It belongs to this use, not to the policy. */
+    String cost() default "";
+
+    /** An expression; the policy applies only where it is true. */
+    String when() default "";
+
+    /** {@code all}, or {@code failures} to give back the calls that succeed. */
+    String count() default "";
+
+    /** How long a key that was refused stays refused, such as {@code 15m}. */
+    String ban() default "";
+
+    /** A source, as for {@link #key}, that names the caller's plan. The plans themselves are in configuration. */
+    String plan() default "";
+
+    /** {@code enforce}, {@code dry-run} or {@code off}. */
+    String mode() default "";
+
+    /** How long to wait for permits instead of refusing, such as {@code 2s}. */
+    String maxWait() default "";
+
+    /** {@code memory}, {@code redis}, {@code jdbc} or {@code bucket4j}. */
+    String store() default "";
+
+    /** {@code local}, {@code allow} or {@code deny}. */
+    String onStoreFailure() default "";
+
+    /** The most tokens that a token bucket holds; the limit's number unless set. */
+    long capacity() default -1;
+
+    /** How long a cold token bucket takes to reach its rate, such as {@code 30s}. */
+    String warmUp() default "";
+
+    /** How many requests a leaky bucket queues; 0 unless set. */
+    long burst() default -1;
+
+    /** How many requests of a leaky bucket's burst pass without being spaced; 0 unless set. */
+    long delay() default -1;
+
+    /** Whether a leaky bucket's whole burst passes without being spaced. */
+    boolean nodelay() default false;
+
+    /** The time zone of a fixed window's days, weeks and months; UTC unless set. */
+    String zone() default "";
+
+    /** How many segments a sliding window counter has; 1 unless set. */
+    int segments() default -1;
+
+    /**
+     * A method of the same class that answers in place of a refused call. It takes the same parameters or none, and may
+     * take a {@link RateLimitExceededException} last.
+     */
+    String fallback() default "";
+
+    /** Holds repeated annotations. */
+    @Documented
+    @Target({ElementType.METHOD, ElementType.TYPE})
+    @Retention(RetentionPolicy.RUNTIME)
+    @interface List {
+        /** The annotations, in order. */
+        RateLimited[] value();
+    }
+}

@@ -1,0 +1,8 @@
+package dev.ratelimit.spring.internal.address;
+
+/**
+ * Who sent a request.
+ *
+ * @param key the same for every spelling of an address, and for all of an IPv6 network
+ */
+public record Client(String key, boolean exempt) {}

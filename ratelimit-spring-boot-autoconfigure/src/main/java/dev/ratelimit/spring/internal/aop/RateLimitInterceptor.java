@@ -1,0 +1,81 @@
+package dev.ratelimit.spring.internal.aop;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.internal.engine.Outcome;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.spring.internal.policies.Catalog;
+import dev.ratelimit.spring.internal.policies.Use;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a method's policies before it runs, and ends their charges when its work does. */
+public final class RateLimitInterceptor implements MethodInterceptor {
+    private final Catalog catalog;
+    private final CallContext context;
+
+    public RateLimitInterceptor(Catalog catalog, CallContext context) {
+        this.catalog = catalog;
+        this.context = context;
+    }
+
+    @Override
+    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
+        Class<?> type = requireNonNull(invocation.getThis()).getClass();
+        List<Use> uses = catalog.rulebook().on(type, invocation.getMethod()).aroundCall();
+        if (uses.isEmpty()) {
+            return invocation.proceed();
+        }
+        LimitedCall call = new LimitedCall(invocation, uses, context.request());
+        List<Claim> claims = call.claims(context.call(call.request(), invocation.getArguments()));
+        if (claims.isEmpty()) {
+            return invocation.proceed();
+        }
+        Outcome outcome = context.caller().acquire(claims);
+        call.record(outcome);
+        return outcome.admitted() ? proceed(call, outcome) : call.refuse(outcome);
+    }
+
+    private static @Nullable Object proceed(LimitedCall call, Outcome outcome) throws Throwable {
+        Object result;
+        try {
+            result = call.invocation().proceed();
+        } catch (Throwable failure) {
+            call.finish(outcome, Ending.FAILED);
+            throw failure;
+        }
+        if (result instanceof CompletionStage<?> stage) {
+            CompletableFuture<Object> relay = finishWith(stage, ending -> call.finish(outcome, ending));
+            return call.invocation().getMethod().getReturnType().isInstance(relay) ? relay : result;
+        }
+        call.finish(outcome, Ending.SUCCEEDED);
+        return result;
+    }
+
+    /** Returns a future that completes only after the charges have ended, so that its caller can go again at once. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The callbacks do not throw.
+    private static CompletableFuture<Object> finishWith(CompletionStage<?> work, Consumer<Ending> finish) {
+        CompletableFuture<Object> relay = new CompletableFuture<>();
+        work.whenComplete((value, failure) -> {
+            finish.accept(failure == null ? Ending.SUCCEEDED : Ending.FAILED);
+            if (failure == null) {
+                relay.complete(value);
+            } else {
+                relay.completeExceptionally(failure);
+            }
+        });
+        relay.whenComplete((value, failure) -> {
+            if (relay.isCancelled() && work instanceof Future<?> cancellable) {
+                cancellable.cancel(true);
+            }
+        });
+        return relay;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.ratelimit.spring.internal.autoconfigure;
+
+import dev.ratelimit.RateLimiters;
+import dev.ratelimit.TimeSource;
+import dev.ratelimit.internal.engine.BlockingCaller;
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.engine.PolicyLimiter;
+import dev.ratelimit.internal.engine.Stores;
+import dev.ratelimit.internal.policy.Policies;
+import dev.ratelimit.internal.store.memory.MemoryStore;
+import dev.ratelimit.internal.store.memory.SystemTime;
+import dev.ratelimit.spring.RefusalCustomizer;
+import dev.ratelimit.spring.internal.address.ClientAddresses;
+import dev.ratelimit.spring.internal.aop.CallContext;
+import dev.ratelimit.spring.internal.http.HttpSetup;
+import dev.ratelimit.spring.internal.http.RateLimitFields;
+import dev.ratelimit.spring.internal.policies.Catalog;
+import dev.ratelimit.spring.internal.policies.Prioritizer;
+import dev.ratelimit.spring.internal.properties.PropertiesBinder;
+import dev.ratelimit.spring.internal.properties.RateLimitProperties;
+import dev.ratelimit.spring.internal.request.RequestSetup;
+import dev.ratelimit.spring.internal.request.Routes;
+import dev.ratelimit.spring.internal.security.ThreadPrincipal;
+import dev.ratelimit.spring.internal.startup.ApplicationSlice;
+import dev.ratelimit.spring.internal.startup.StartupCheck;
+import dev.ratelimit.spring.internal.stores.StoreOpener;
+import dev.ratelimit.spring.internal.stores.StoreProvider;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.env.Environment;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The engine and the policies, which every kind of application has. */
+@AutoConfiguration
+@Import(AspectConfiguration.class)
+public final class RateLimitAutoConfiguration {
+    @Bean
+    RateLimitProperties rateLimitProperties(Environment environment) {
+        return PropertiesBinder.bind(environment);
+    }
+
+    /** The system's clock is not a bean, so that it is never a second candidate beside the application's. */
+    @Bean
+    Policies rateLimitPolicies(ObjectProvider<TimeSource> clock) {
+        return new Policies(clock.getIfAvailable(SystemTime::new));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Stores rateLimitStores(RateLimitProperties properties, Policies policies, ObjectProvider<StoreProvider> providers) {
+        return new Stores(new MemoryStore(policies.clock(), properties.memory().maxKeys()), new StoreOpener(providers));
+    }
+
+    @Bean
+    Engine rateLimitEngine(Stores stores, RateLimitProperties properties) {
+        return new Engine(stores, properties.fleetSize());
+    }
+
+    @Bean
+    ClientAddresses rateLimitClientAddresses(RateLimitProperties properties, Environment environment) {
+        return new ClientAddresses(properties, environment);
+    }
+
+    @Bean
+    Catalog rateLimitCatalog(
+            RateLimitProperties properties,
+            ConfigurableListableBeanFactory beans,
+            Environment environment,
+            Policies policies,
+            Stores stores,
+            ClientAddresses addresses,
+            ObjectProvider<Prioritizer> prioritizer) {
+        return new Catalog(
+                properties,
+                beans,
+                environment,
+                policies,
+                stores,
+                addresses,
+                prioritizer.getIfAvailable(() -> Prioritizer.BY_HTTP_METHOD));
+    }
+
+    @Bean
+    RequestSetup rateLimitRequestSetup(
+            ClientAddresses addresses, ObjectProvider<Routes> routes, Environment environment) {
+        return RequestSetup.of(addresses, routes.getIfAvailable(() -> new Routes(Stream::empty)), environment);
+    }
+
+    @Bean
+    HttpSetup rateLimitHttpSetup(
+            Catalog catalog,
+            RequestSetup requests,
+            RateLimitProperties properties,
+            ObjectProvider<RefusalCustomizer> customizers) {
+        return new HttpSetup(
+                catalog,
+                requests,
+                new RateLimitFields(properties.headers()),
+                SingletonSupplier.of(() -> customizers.orderedStream().toList()));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    CallContext rateLimitCallContext(Engine engine) {
+        BlockingCaller uncapped = new BlockingCaller(engine, BlockingCaller.UNCAPPED);
+        return new CallContext(() -> null, ThreadPrincipal::get, uncapped, uncapped);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    RateLimiters rateLimiters(Catalog catalog, Engine engine, CallContext context) {
+        return name -> new PolicyLimiter(catalog.policy(name), engine, context::caller);
+    }
+
+    @Bean
+    StartupCheck rateLimitStartupCheck(
+            Catalog catalog, RequestSetup setup, Environment environment, ObjectProvider<ApplicationSlice> slice) {
+        return new StartupCheck(catalog, setup, environment, slice.getIfAvailable() != null);
+    }
+}

@@ -1,0 +1,163 @@
+package dev.ratelimit.spring.internal.http;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.internal.config.Text;
+import dev.ratelimit.internal.config.ThrottledLog;
+import dev.ratelimit.internal.engine.Charge;
+import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.internal.engine.Ledger;
+import dev.ratelimit.internal.engine.Outcome;
+import dev.ratelimit.internal.engine.Unlimited;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Count;
+import dev.ratelimit.spring.RefusalCustomizer;
+import dev.ratelimit.spring.RequestDecisions;
+import dev.ratelimit.spring.internal.keys.Call;
+import dev.ratelimit.spring.internal.policies.Rulebook;
+import dev.ratelimit.spring.internal.policies.Stage;
+import dev.ratelimit.spring.internal.policies.Use;
+import dev.ratelimit.spring.internal.request.RequestView;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.method.HandlerMethod;
+
+/** One request across all stages: what it has been charged, and what its response says of that. */
+public abstract class LimitedRequest extends RequestView implements RequestDecisions {
+    /** The request attribute that holds it. */
+    public static final String ATTRIBUTE = RequestDecisions.class.getName();
+
+    private static final ThrottledLog LOG = new ThrottledLog(LimitedRequest.class);
+
+    private final HttpSetup setup;
+    private final Ledger ledger = new Ledger();
+    private volatile @Nullable Ending failure;
+    private @Nullable String methodBeforeSecurity;
+
+    protected LimitedRequest(HttpSetup setup) {
+        super(setup.requests());
+        this.setup = setup;
+    }
+
+    /** Sets a header of the response, unless it is too late for that. */
+    protected abstract void setHeader(String name, String value);
+
+    protected abstract Collection<String> responseHeaders(String name);
+
+    @Override
+    public final Decision get(String policy) {
+        Charge charge = ledger.find(setup.catalog().policy(policy));
+        return charge == null ? Unlimited.DECISION : charge;
+    }
+
+    /** Returns the claims of a filter stage. */
+    public final List<Claim> pathClaims(Stage stage) {
+        Rulebook rulebook = setup.catalog().rulebook();
+        if (stage == Stage.BEFORE_SECURITY) {
+            methodBeforeSecurity = method();
+            return Use.pathClaims(rulebook.beforeSecurity(), this);
+        }
+        List<Use> uses = rulebook.afterSecurity();
+        if (!method().equals(methodBeforeSecurity)) {
+            // A filter in between, such as the one for _method, has changed which policies apply.
+            uses = Stream.concat(rulebook.beforeSecurity().stream(), uses.stream())
+                    .toList();
+        }
+        return unpaid(Use.pathClaims(uses, this));
+    }
+
+    /** Returns the claims of a handler's annotations that need no arguments. */
+    public final List<Claim> handlerClaims(HandlerMethod handler) {
+        List<Use> uses = setup.catalog()
+                .rulebook()
+                .on(handler.getBeanType(), handler.getMethod())
+                .beforeArguments();
+        return uses.isEmpty() ? List.of() : unpaid(Use.claims(uses, Call.of(this, null)));
+    }
+
+    /** Leaves out what an earlier stage has charged, where both a policy's paths and an annotation apply. */
+    public final List<Claim> unpaid(List<Claim> claims) {
+        List<Claim> rest = new ArrayList<>(claims.size());
+        for (Claim claim : claims) {
+            Claim unpaid = ledger.unpaid(claim);
+            if (unpaid != null) {
+                rest.add(unpaid);
+            }
+        }
+        return rest;
+    }
+
+    /** Records a stage of the request itself, whose charges end with it. */
+    public final void own(Outcome outcome) {
+        ledger.own(outcome);
+        writeFields();
+    }
+
+    /** Records a call that the request made. */
+    public final void report(Outcome outcome) {
+        ledger.report(outcome);
+        writeFields();
+    }
+
+    /** Refunds the earlier stages, and sets the fields of a refusal. */
+    public final void refund(RateLimitExceededException reason) {
+        ledger.refund();
+        writeFields();
+        reason.retryAfter()
+                .ifPresent(wait -> setHeader(
+                        "Retry-After", Long.toString(Math.max(1, RateLimitFields.secondsRoundedUp(wait.toNanos())))));
+        if (header("Origin") != null) {
+            Set<String> exposed = new LinkedHashSet<>(responseHeaders("Access-Control-Expose-Headers"));
+            exposed.add("Retry-After");
+            exposed.addAll(setup.fields().names());
+            setHeader("Access-Control-Expose-Headers", String.join(", ", exposed));
+        }
+    }
+
+    /** Refunds the earlier stages, and returns the response to send. */
+    public final Answer refuse(RateLimitExceededException reason) {
+        refund(reason);
+        Answer answer = Answer.to(reason);
+        try {
+            for (RefusalCustomizer customizer : setup.customizers().get()) {
+                customizer.customize(new PendingRefusal(this, reason, answer));
+            }
+            return answer;
+        } catch (RuntimeException broken) {
+            LOG.warn(() ->
+                    "The RefusalCustomizer failed, so the standard body is sent: " + Text.printable(broken.toString()));
+            return Answer.to(reason);
+        }
+    }
+
+    /** Notes a failure that the status may not show: a handled exception, a failed login, a client that left. */
+    public final void fail(Ending how) {
+        failure = how;
+    }
+
+    /** Releases permits and gives back successes. Only the first call counts. */
+    public final void finish(int status) {
+        Ending byStatus = status >= 500 ? Ending.FAILED : Ending.REJECTED;
+        ledger.finish(status >= 400 ? byStatus : Objects.requireNonNullElse(failure, Ending.SUCCEEDED));
+    }
+
+    /** Returns whether it matters to any policy so far if the request fails. */
+    public final boolean countsFailures() {
+        for (Charge charge : ledger.charges()) {
+            if (charge.claim().policy().definition().count() == Count.FAILURES) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void writeFields() {
+        setup.fields().write(ledger.charges(), this::setHeader);
+    }
+}

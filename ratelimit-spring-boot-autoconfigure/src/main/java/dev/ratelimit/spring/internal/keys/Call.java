@@ -1,0 +1,48 @@
+package dev.ratelimit.spring.internal.keys;
+
+import dev.ratelimit.spring.internal.request.PathScope;
+import dev.ratelimit.spring.internal.request.RequestView;
+import dev.ratelimit.spring.internal.request.RouteMatch;
+import java.security.Principal;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is being limited: a request, a method call, or a call within a request.
+ *
+ * @param principal looked up only if it is needed
+ * @param pathMatch how the policy's own paths matched, in a filter
+ */
+public record Call(
+        @Nullable RequestView request,
+        Supplier<@Nullable Principal> principal,
+        PathScope.@Nullable Match pathMatch,
+        @Nullable Object[] arguments) {
+
+    private static final Object[] NO_ARGUMENTS = {};
+
+    public static Call of(RequestView request, PathScope.@Nullable Match pathMatch) {
+        return new Call(request, request::principal, pathMatch, NO_ARGUMENTS);
+    }
+
+    /** Returns the handler's route, or else the policy's own pattern. */
+    @Nullable
+    String routePattern() {
+        RouteMatch route = request == null ? null : request.route();
+        if (route != null) {
+            return route.pattern();
+        }
+        return pathMatch == null ? null : pathMatch.pattern().getPatternString();
+    }
+
+    @Nullable
+    String pathVariable(String name) {
+        String own = pathMatch == null
+                ? null
+                : RouteMatch.of(pathMatch.pattern(), pathMatch.path())
+                        .variables()
+                        .get(name);
+        RouteMatch route = own != null || request == null ? null : request.route();
+        return route == null ? own : route.variables().get(name);
+    }
+}

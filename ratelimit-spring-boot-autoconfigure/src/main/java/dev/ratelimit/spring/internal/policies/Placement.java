@@ -1,0 +1,61 @@
+package dev.ratelimit.spring.internal.policies;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.internal.config.ConfigurationException;
+import dev.ratelimit.spring.internal.annotation.FallbackMethod;
+import dev.ratelimit.spring.internal.annotation.Site;
+import dev.ratelimit.spring.internal.annotation.Sites;
+import dev.ratelimit.spring.internal.keys.Needs;
+import dev.ratelimit.spring.internal.keys.Terms;
+import dev.ratelimit.spring.internal.request.PathScope;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One place where a policy applies: its paths, or one method.
+ *
+ * @param paths null for a method
+ * @param site null for paths
+ * @param method null for paths
+ */
+public record Placement(
+        Stage stage,
+        Terms terms,
+        @Nullable PathScope paths,
+        @Nullable Site site,
+        @Nullable Method method,
+        @Nullable FallbackMethod fallback) {
+
+    static Placement onPaths(PathScope paths, Terms terms) {
+        Stage stage = terms.needs() == Needs.REQUEST ? Stage.BEFORE_SECURITY : Stage.AFTER_SECURITY;
+        return new Placement(stage, terms, paths, null, null, null);
+    }
+
+    static Placement onMethod(Site site, Method method, Terms terms, @Nullable FallbackMethod fallback) {
+        boolean handler = Sites.isHandler(site.owner(), method);
+        if (handler && fallback == null && terms.needs() != Needs.ARGUMENTS) {
+            return new Placement(Stage.HANDLER, terms, null, site, method, null);
+        }
+        checkProxyable(site.owner(), method);
+        return new Placement(handler ? Stage.HANDLER_CALL : Stage.BEAN_CALL, terms, null, site, method, fallback);
+    }
+
+    public List<String> describe() {
+        return paths != null ? paths.describe() : List.of(requireNonNull(site).place());
+    }
+
+    private static void checkProxyable(Class<?> owner, Method method) {
+        int barriers = method.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
+        boolean finalClass = Modifier.isFinal(owner.getModifiers());
+        if (barriers != 0 || finalClass) {
+            throw new ConfigurationException(
+                    "@RateLimited on " + owner.getSimpleName() + "." + method.getName() + " would limit nothing: "
+                            + (barriers != 0 ? "the method is " + Modifier.toString(barriers) : "the class is final")
+                            + ", so a proxy cannot intercept it.",
+                    "Remove that modifier and call the method from another bean, or use RateLimiters in its code.");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.ratelimit.spring.internal.policies;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.Priority;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Mode;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.spring.internal.keys.Call;
+import dev.ratelimit.spring.internal.keys.Source;
+import dev.ratelimit.spring.internal.keys.Terms;
+import dev.ratelimit.spring.internal.request.PathScope;
+import dev.ratelimit.spring.internal.request.RequestView;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A policy in one place. It turns a call into a claim, which is all that an entry point needs of it. */
+public record Use(Policy policy, Placement placement, Prioritizer prioritizer) {
+    /** Returns the claims of the uses that apply to a call. */
+    public static List<Claim> claims(List<Use> uses, Call call) {
+        List<Claim> claims = new ArrayList<>(uses.size());
+        for (Use use : uses) {
+            use.addClaim(call, claims);
+        }
+        return claims;
+    }
+
+    /** Returns the claims of the path policies that select a request. A preflight is free. */
+    public static List<Claim> pathClaims(List<Use> uses, RequestView request) {
+        if (uses.isEmpty() || request.isPreflight()) {
+            return List.of();
+        }
+        List<Claim> claims = new ArrayList<>(2);
+        for (Use use : uses) {
+            PathScope.Match match = requireNonNull(use.placement.paths()).match(request);
+            if (match != null) {
+                use.addClaim(Call.of(request, match), claims);
+            }
+        }
+        return claims;
+    }
+
+    private void addClaim(Call call, List<Claim> claims) {
+        Terms terms = placement.terms();
+        if (policy.mode() == Mode.OFF || isExempt(call) || !terms.appliesTo(call)) {
+            return;
+        }
+        boolean ranked = policy.definition().algorithm() == Algorithm.CONCURRENCY;
+        Claim claim = terms.claim(policy, call, ranked ? prioritizer.of(call, placement.method()) : Priority.NORMAL);
+        if (claim != null) {
+            claims.add(claim);
+        }
+    }
+
+    /** A bean's global limit protects what the bean calls, so it holds for exempt clients too. */
+    private boolean isExempt(Call call) {
+        RequestView request = call.request();
+        return request != null
+                && request.client().exempt()
+                && !(placement.stage() == Stage.BEAN_CALL
+                        && placement.terms().key().isOnly(Source.Kind.GLOBAL));
+    }
+}

@@ -1,0 +1,27 @@
+package dev.ratelimit.spring.internal.properties;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One plan. What is left null comes from its policy.
+ *
+ * @param limit Limit such as 1000/min, or unlimited.
+ * @param maxWait How long to wait for permits instead of refusing.
+ * @param capacity Most tokens that a token bucket holds.
+ * @param warmUp How long a cold token bucket takes to reach its rate.
+ * @param burst Number of requests that a leaky bucket queues.
+ * @param delay Number of requests of the burst that pass without being spaced.
+ * @param nodelay Whether the whole burst passes without being spaced.
+ * @param zone Time zone of a fixed window's days, weeks and months.
+ * @param segments Number of segments of a sliding window counter.
+ */
+public record PlanProperties(
+        @Nullable String limit,
+        @Nullable String maxWait,
+        @Nullable String capacity,
+        @Nullable String warmUp,
+        @Nullable String burst,
+        @Nullable String delay,
+        @Nullable Boolean nodelay,
+        @Nullable String zone,
+        @Nullable String segments) {}

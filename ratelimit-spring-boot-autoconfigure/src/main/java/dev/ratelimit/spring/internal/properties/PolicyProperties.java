@@ -1,0 +1,68 @@
+package dev.ratelimit.spring.internal.properties;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.internal.policy.Count;
+import dev.ratelimit.internal.policy.Mode;
+import dev.ratelimit.internal.policy.OnStoreFailure;
+import dev.ratelimit.internal.policy.StoreKind;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One policy. What is left null comes from its annotation, or else from the default. Numbers and durations are text, so
+ * that the core reads and reports them as it does those of annotations.
+ *
+ * @param limit Limit such as 10/s, 100/min, 5/15m or 1000/day. A bare count for concurrency.
+ * @param algorithm How the limit is counted. Defaults to token-bucket.
+ * @param key Whose budget it is: ip, user, global, route, header:X, param:x, path:x, several joined by +, or an
+ *     expression that begins with # or @.
+ * @param ignoreCase Whether keys that differ only in letter case are one key.
+ * @param paths Path patterns within the application to which the policy applies.
+ * @param excludePaths Path patterns to leave out.
+ * @param methods HTTP methods to which the paths apply. GET includes HEAD. Defaults to all.
+ * @param cost Permits per request: a number or an expression.
+ * @param when Expression that has to be true for the policy to apply.
+ * @param count Whether all requests stay charged, or only failures.
+ * @param ban How long a key that was refused stays refused.
+ * @param plan Source, as for key, that names the caller's plan.
+ * @param plans Limits by plan.
+ * @param schedules Other limits for stated dates or daily hours. The first that is in force applies.
+ * @param mode Whether to enforce the policy, only count and report, or do nothing.
+ * @param maxWait How long to wait for permits instead of refusing.
+ * @param store Where the policy counts. Defaults to ratelimit.store.
+ * @param onStoreFailure What to do while the store cannot answer. Defaults to local.
+ * @param capacity Most tokens that a token bucket holds. Defaults to the limit's number.
+ * @param warmUp How long a cold token bucket takes to reach its rate.
+ * @param burst Number of requests that a leaky bucket queues.
+ * @param delay Number of requests of the burst that pass without being spaced.
+ * @param nodelay Whether the whole burst passes without being spaced.
+ * @param zone Time zone of a fixed window's days, weeks and months. Defaults to UTC.
+ * @param segments Number of segments of a sliding window counter.
+ */
+public record PolicyProperties(
+        @Nullable String limit,
+        @Nullable Algorithm algorithm,
+        @Nullable String key,
+        @Nullable Boolean ignoreCase,
+        @Nullable List<String> paths,
+        @Nullable List<String> excludePaths,
+        @Nullable List<String> methods,
+        @Nullable String cost,
+        @Nullable String when,
+        @Nullable Count count,
+        @Nullable String ban,
+        @Nullable String plan,
+        @Nullable Map<String, PlanProperties> plans,
+        @Nullable Map<String, ScheduleProperties> schedules,
+        @Nullable Mode mode,
+        @Nullable String maxWait,
+        @Nullable StoreKind store,
+        @Nullable OnStoreFailure onStoreFailure,
+        @Nullable String capacity,
+        @Nullable String warmUp,
+        @Nullable String burst,
+        @Nullable String delay,
+        @Nullable Boolean nodelay,
+        @Nullable String zone,
+        @Nullable String segments) {}

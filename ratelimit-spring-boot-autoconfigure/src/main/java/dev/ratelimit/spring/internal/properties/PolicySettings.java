@@ -1,0 +1,66 @@
+package dev.ratelimit.spring.internal.properties;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.internal.config.Setting;
+import dev.ratelimit.internal.config.Settings;
+import dev.ratelimit.internal.config.Text;
+import java.lang.reflect.RecordComponent;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
+
+/** Turns bound policies into the core's {@link Settings}. A list becomes one value, with an item on each line. */
+public final class PolicySettings {
+    private PolicySettings() {}
+
+    /**
+     * Returns each policy's settings by name. Spellings of one name, such as {@code per-ip} in YAML and {@code PERIP} in
+     * the environment, are one policy under its longest spelling.
+     */
+    public static Map<String, Settings> of(RateLimitProperties properties) {
+        Map<String, String> spellings = new LinkedHashMap<>();
+        for (String name : properties.policies().keySet()) {
+            spellings.merge(Text.canonical(name), name, (one, other) -> one.length() >= other.length() ? one : other);
+        }
+        Map<String, Settings> byName = new LinkedHashMap<>();
+        for (String name : spellings.values()) {
+            Map<String, String> values = new LinkedHashMap<>();
+            flatten("", requireNonNull(properties.policies().get(name)), values);
+            byName.put(name, Settings.of(sourcePrefix(name), values));
+        }
+        return byName;
+    }
+
+    public static String sourcePrefix(String policy) {
+        return PropertiesBinder.PREFIX + ".policies." + policy + ".";
+    }
+
+    /** Returns the items of a list, each as a setting of its own; none if it is not set. */
+    public static List<Setting> items(@Nullable Setting list) {
+        return list == null
+                ? List.of()
+                : list.value()
+                        .lines()
+                        .filter(item -> !item.isBlank())
+                        .map(item -> new Setting(list.source(), item.strip()))
+                        .toList();
+    }
+
+    private static void flatten(String prefix, Object group, Map<String, String> values) {
+        for (RecordComponent component : group.getClass().getRecordComponents()) {
+            String name = prefix + Text.dashed(component.getName());
+            Object value = ReflectionUtils.invokeMethod(component.getAccessor(), group);
+            if (value instanceof Map<?, ?> members) {
+                members.forEach((member, own) -> flatten(name + "." + member + ".", own, values));
+            } else if (value instanceof List<?> items) {
+                values.put(name, StringUtils.collectionToDelimitedString(items, "\n"));
+            } else if (value != null) {
+                values.put(name, value instanceof Enum<?> constant ? Text.dashed(constant) : value.toString());
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.ratelimit.spring.internal.properties;
+
+import dev.ratelimit.internal.config.ConfigurationException;
+import dev.ratelimit.internal.config.Setting;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.springframework.boot.context.properties.bind.BindContext;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+
+/** Binds with Boot's binder, and turns whatever is wrong into a {@link ConfigurationException}. */
+public final class PropertiesBinder {
+    public static final String PREFIX = "ratelimit";
+
+    private PropertiesBinder() {}
+
+    public static RateLimitProperties bind(Environment environment) {
+        Binder binder = Binder.get(environment);
+        try {
+            if (!binder.bind(PREFIX + ".enabled", Bindable.of(Boolean.class), new Explainer())
+                    .orElse(true)) {
+                return disabled();
+            }
+            PropertyNames.check(environment);
+            return binder.bindOrCreate(PREFIX, Bindable.of(RateLimitProperties.class), new Explainer());
+        } catch (BindException failure) {
+            if (NestedExceptionUtils.getRootCause(failure) instanceof ConfigurationException explained) {
+                throw explained;
+            }
+            throw failure;
+        }
+    }
+
+    public static Setting setting(String name, Object value) {
+        return new Setting(PREFIX + "." + name, String.valueOf(value));
+    }
+
+    static void checkRange(String name, long value, long min, long max) {
+        if (value < min || value > max) {
+            throw setting(name, value)
+                    .invalid("which is out of range", "Use a number from " + min + " to " + max + ".");
+        }
+    }
+
+    /** Nothing else is read, so that turning the limiter off also gets past a bad setting. */
+    private static RateLimitProperties disabled() {
+        return new Binder(new MapConfigurationPropertySource(Map.of(PREFIX + ".enabled", false)))
+                .bindOrCreate(PREFIX, RateLimitProperties.class);
+    }
+
+    private static final class Explainer implements BindHandler {
+        @Override
+        public Object onFailure(
+                ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
+                throws Exception {
+            ConfigurationProperty property = context.getConfigurationProperty();
+            if (property == null
+                    || NestedExceptionUtils.getMostSpecificCause(error) instanceof ConfigurationException) {
+                throw error;
+            }
+            Setting setting = new Setting(property.getName().toString(), String.valueOf(property.getValue()));
+            Class<?> type =
+                    ClassUtils.resolvePrimitiveIfNecessary(target.getType().toClass());
+            Class<?> element =
+                    type == List.class ? target.getType().getGeneric().toClass() : type;
+            if (element.getEnumConstants() instanceof Enum<?>[] constants) {
+                throw setting.notOneOf(constants);
+            }
+            if (type == Boolean.class) {
+                throw setting.invalid("which is neither true nor false", "Use true or false.");
+            }
+            if (type == Duration.class) {
+                throw setting.invalid("which is not a duration", "Write a number and a unit, such as 100ms or 2s.");
+            }
+            if (Number.class.isAssignableFrom(type)) {
+                throw setting.invalid("which is not a whole number", "Write digits only.");
+            }
+            throw error;
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package dev.ratelimit.spring.internal.startup;
+
+import dev.ratelimit.internal.policy.Mode;
+import dev.ratelimit.spring.internal.keys.Key;
+import dev.ratelimit.spring.internal.keys.Source;
+import dev.ratelimit.spring.internal.keys.Terms;
+import dev.ratelimit.spring.internal.policies.Rulebook;
+import dev.ratelimit.spring.internal.policies.Use;
+import dev.ratelimit.spring.internal.request.PathScope;
+import dev.ratelimit.spring.internal.request.PathSpelling;
+import dev.ratelimit.spring.internal.request.RequestSetup;
+import dev.ratelimit.spring.internal.request.Route;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.springframework.core.env.Environment;
+import org.springframework.web.util.pattern.PathPattern;
+
+/** Finds the policies that limit less than they seem to. */
+final class CoverageCheck {
+    private final Rulebook rulebook;
+    private final List<Route> routes;
+    private final String dispatcherPath;
+    private final String contextPath;
+    private final Set<String> warnings = new LinkedHashSet<>();
+
+    CoverageCheck(Rulebook rulebook, RequestSetup setup, Environment environment) {
+        this.rulebook = rulebook;
+        this.routes = setup.routes().all();
+        this.dispatcherPath = setup.dispatcherPath();
+        this.contextPath = PathSpelling.prefix(environment, "server.servlet.context-path", "");
+    }
+
+    /** Returns the warnings, or throws for what cannot be meant. */
+    List<String> run() {
+        for (Use use : rulebook.all()) {
+            Terms terms = use.placement().terms();
+            String policy = "Policy '" + use.policy().name() + "'";
+            checkPathVariables(use, terms.key());
+            warnOfUnmatchedPaths(use, policy);
+            if (terms.key().echoesClient() && !isCoveredByAddress(use)) {
+                warnings.add(policy + " is keyed on " + terms.key().setting().value() + ", so a client that invents"
+                        + " values gets a fresh budget each time. Add a policy with key: ip on the same requests.");
+            }
+            if (terms.plan() != null && terms.plan().echoesClient()) {
+                warnings.add(policy + " takes its plan from "
+                        + terms.plan().setting().value() + ", so a client can"
+                        + " choose its own. Look the plan up in a bean, unless a gateway sets that value.");
+            }
+        }
+        return List.copyOf(warnings);
+    }
+
+    private void warnOfUnmatchedPaths(Use use, String policy) {
+        PathScope paths = use.placement().paths();
+        for (PathPattern pattern :
+                paths == null ? List.<PathPattern>of() : paths.matchingNone(routes, dispatcherPath)) {
+            boolean withContext = !contextPath.isEmpty() && (pattern + "/").startsWith(contextPath + "/");
+            warnings.add(
+                    policy + " lists " + pattern + ", which matches no controller. "
+                            + (withContext
+                                    ? "Paths are within the application, so leave out " + contextPath + "."
+                                    : "That is right only if something else serves it, such as a login filter or static files."));
+        }
+    }
+
+    private void checkPathVariables(Use use, Key key) {
+        PathScope paths = use.placement().paths();
+        List<PathPattern> patterns = new ArrayList<>(paths == null ? List.of() : paths.patterns());
+        routesOf(use).forEach(route -> patterns.add(route.pattern()));
+        for (Source source : key.sources()) {
+            Pattern variable = Pattern.compile("\\{\\*?" + Pattern.quote(source.name()) + "[:}]");
+            if (source.kind() == Source.Kind.PATH
+                    && !patterns.isEmpty()
+                    && patterns.stream()
+                            .noneMatch(pattern ->
+                                    variable.matcher(pattern.getPatternString()).find())) {
+                throw key.setting()
+                        .invalid(
+                                "but " + patterns.get(0) + " has no {" + source.name() + "}",
+                                "Name a variable of the path.");
+            }
+        }
+    }
+
+    private boolean isCoveredByAddress(Use use) {
+        List<Use> byAddress = rulebook.all().stream()
+                .filter(other -> other.placement().terms().key().isOnly(Source.Kind.IP))
+                .filter(other -> other.policy().definition().mode() == Mode.ENFORCE)
+                .toList();
+        PathScope paths = use.placement().paths();
+        if (paths != null
+                && paths.patterns().stream()
+                        .allMatch(pattern ->
+                                byAddress.stream().anyMatch(other -> covers(other, pattern, paths.methods())))) {
+            return true;
+        }
+        List<Route> own = routesOf(use);
+        if (own.isEmpty()) {
+            // Which requests reach a bean's method is not known, so any limit by address may be the one.
+            return paths == null && !byAddress.isEmpty();
+        }
+        return own.stream()
+                .allMatch(route -> byAddress.stream()
+                        .anyMatch(other -> isOn(other, route) || covers(other, route.pattern(), route.httpMethods())));
+    }
+
+    private boolean covers(Use use, PathPattern pattern, Set<String> httpMethods) {
+        PathScope paths = use.placement().paths();
+        return paths != null && paths.covers(pattern, httpMethods, dispatcherPath);
+    }
+
+    private List<Route> routesOf(Use use) {
+        PathScope paths = use.placement().paths();
+        return routes.stream()
+                .filter(route -> paths == null ? isOn(use, route) : paths.touches(route, dispatcherPath))
+                .toList();
+    }
+
+    private boolean isOn(Use use, Route route) {
+        Rulebook.MethodUses uses = rulebook.on(route.controller(), route.handler());
+        return uses.beforeArguments().contains(use) || uses.aroundCall().contains(use);
+    }
+}

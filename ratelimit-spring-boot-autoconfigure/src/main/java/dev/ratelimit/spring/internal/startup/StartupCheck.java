@@ -1,0 +1,53 @@
+package dev.ratelimit.spring.internal.startup;
+
+import dev.ratelimit.internal.config.Text;
+import dev.ratelimit.internal.policy.Mode;
+import dev.ratelimit.spring.internal.policies.Catalog;
+import dev.ratelimit.spring.internal.request.RequestSetup;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.core.env.Environment;
+
+/** Checks the policies against the whole application, and logs what is limited where. */
+public final class StartupCheck implements SmartInitializingSingleton {
+    private static final Logger LOG = LoggerFactory.getLogger(StartupCheck.class);
+
+    private final Catalog catalog;
+    private final RequestSetup setup;
+    private final Environment environment;
+    private final boolean slice;
+
+    public StartupCheck(Catalog catalog, RequestSetup setup, Environment environment, boolean slice) {
+        this.catalog = catalog;
+        this.setup = setup;
+        this.environment = environment;
+        this.slice = slice;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        catalog.start(slice);
+        if (!catalog.enabled()) {
+            LOG.warn("Nothing is rate limited, because ratelimit.enabled is false.");
+            return;
+        }
+        if (catalog.policies().all().isEmpty()) {
+            LOG.warn(
+                    "Nothing is rate limited yet. Put @RateLimited on a method, or add a policy under ratelimit.policies.");
+            return;
+        }
+        List<String> warnings = slice ? List.of() : new CoverageCheck(catalog.rulebook(), setup, environment).run();
+        LOG.info(
+                "Rate limits:\n{}{}",
+                PolicyTable.render(catalog),
+                setup.addresses().describe());
+        if (catalog.policies().mode() != Mode.ENFORCE) {
+            LOG.warn(
+                    "No incoming request is refused, because ratelimit.mode is {}.",
+                    Text.dashed(catalog.policies().mode()));
+        }
+        warnings.forEach(LOG::warn);
+    }
+}

@@ -1,0 +1,23 @@
+package dev.ratelimit.test.internal;
+
+import dev.ratelimit.internal.engine.Stores;
+import dev.ratelimit.internal.policy.Policies;
+import dev.ratelimit.test.AutoConfigureRateLimits;
+import dev.ratelimit.test.ManualClock;
+import org.springframework.context.ApplicationContext;
+import org.springframework.test.context.TestContext;
+import org.springframework.test.context.TestContextAnnotationUtils;
+import org.springframework.test.context.support.AbstractTestExecutionListener;
+
+/** Gives each test fresh budgets, fresh counts and the clock at its start. */
+final class ResetListener extends AbstractTestExecutionListener {
+    @Override
+    public void beforeTestMethod(TestContext test) {
+        if (TestContextAnnotationUtils.hasAnnotation(test.getTestClass(), AutoConfigureRateLimits.class)) {
+            ApplicationContext context = test.getApplicationContext();
+            context.getBean(ManualClock.class).reset();
+            context.getBean(Stores.class).memory().clear();
+            context.getBean(Policies.class).all().forEach(policy -> policy.stats().clear());
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package dev.ratelimit.sample;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The shop's own data. The daily quota asks it for a key and a plan, so an invented API key earns nothing. */
+@Component("accounts")
+public class Accounts {
+    private static final Map<String, Account> BY_API_KEY =
+            Map.of("demo-free-key", new Account("corner-shop", "free"), "demo-pro-key", new Account("chain-store", "pro"));
+
+    /** Returns null for an unknown key, whose caller is then limited by address. */
+    public @Nullable Account byApiKey(@Nullable String apiKey) {
+        return apiKey == null ? null : BY_API_KEY.get(apiKey);
+    }
+
+    boolean accepts(String username, String password) {
+        return username.trim().equalsIgnoreCase("demo") && password.equals("demo-password");
+    }
+
+    public record Account(String name, String plan) {}
+}

@@ -1,0 +1,42 @@
+server:
+  address: 127.0.0.1
+
+spring:
+  application:
+    name: shop
+  data:
+    redis:
+      repositories:
+        enabled: false
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, ratelimits
+  health:
+    redis:
+      # Limits outlive Redis (--ratelimit.store=redis), so its absence must not take the shop out of service.
+      enabled: false
+
+ratelimit:
+  policies:
+    # Every client, on every route. Six segments follow a true sliding window closely, in a few bytes a client.
+    gateway:
+      paths: /api/**
+      algorithm: sliding-window-counter
+      limit: 6000/min
+      segments: 6
+
+    # A fixed window starts afresh at midnight, as a customer's contract says.
+    daily:
+      algorithm: fixed-window
+      zone: Europe/Paris
+      limit: 5/day
+      key: "@accounts.byApiKey(#request.getHeader('X-Api-Key'))?.name"
+      plan: "@accounts.byApiKey(#request.getHeader('X-Api-Key'))?.plan"
+      plans:
+        free:
+          limit: 10/day
+        pro:
+          limit: 1000/day
