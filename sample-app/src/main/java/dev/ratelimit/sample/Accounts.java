@@ -7,8 +7,8 @@ import org.springframework.stereotype.Component;
 /** The shop's own data. The daily quota asks it for a key and a plan, so an invented API key earns nothing. */
 @Component("accounts")
 public class Accounts {
-    private static final Map<String, Account> BY_API_KEY =
-            Map.of("demo-free-key", new Account("corner-shop", "free"), "demo-pro-key", new Account("chain-store", "pro"));
+    private static final Map<String, Account> BY_API_KEY = Map.of(
+            "demo-free-key", new Account("corner-shop", "free"), "demo-pro-key", new Account("chain-store", "pro"));
 
     /** Returns null for an unknown key, whose caller is then limited by address. */
     public @Nullable Account byApiKey(@Nullable String apiKey) {

@@ -28,7 +28,9 @@ class LoginController {
             ban = "15m")
     @PostMapping("/api/login")
     ResponseEntity<String> login(@RequestBody Login login) {
-        return login.username() != null && login.password() != null && accounts.accepts(login.username(), login.password())
+        return login.username() != null
+                        && login.password() != null
+                        && accounts.accepts(login.username(), login.password())
                 ? ResponseEntity.ok("Welcome\n")
                 : ResponseEntity.status(HttpStatus.UNAUTHORIZED).body("Wrong name or password\n");
     }

@@ -40,7 +40,11 @@ class ShopController {
     }
 
     /** A sliding log is exact in any ten minutes, which matters when each message costs money. */
-    @RateLimited(policy = "one-time-codes", limit = "3/10m", algorithm = Algorithm.SLIDING_WINDOW_LOG, key = "param:phone")
+    @RateLimited(
+            policy = "one-time-codes",
+            limit = "3/10m",
+            algorithm = Algorithm.SLIDING_WINDOW_LOG,
+            key = "param:phone")
     @PostMapping("/codes")
     Map<String, String> sendCode(@RequestParam String phone) {
         return Map.of("sentTo", phone);

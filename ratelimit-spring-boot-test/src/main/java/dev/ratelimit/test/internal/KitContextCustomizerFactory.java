@@ -23,8 +23,10 @@ import org.springframework.test.context.TestContextAnnotationUtils;
 /** Gives an annotated test's context the manual clock, and memory in place of every other store. */
 final class KitContextCustomizerFactory implements ContextCustomizerFactory {
     @Override
-    public @Nullable ContextCustomizer createContextCustomizer(Class<?> test, List<ContextConfigurationAttributes> attributes) {
-        AutoConfigureRateLimits annotation = TestContextAnnotationUtils.findMergedAnnotation(test, AutoConfigureRateLimits.class);
+    public @Nullable ContextCustomizer createContextCustomizer(
+            Class<?> test, List<ContextConfigurationAttributes> attributes) {
+        AutoConfigureRateLimits annotation =
+                TestContextAnnotationUtils.findMergedAnnotation(test, AutoConfigureRateLimits.class);
         return annotation == null
                 ? null
                 : new Kit(annotation.enabled(), !TestContextAnnotationUtils.hasAnnotation(test, SpringBootTest.class));
@@ -37,7 +39,8 @@ final class KitContextCustomizerFactory implements ContextCustomizerFactory {
             TestPropertyValues.of("ratelimit.enabled=" + enabled).applyTo(context);
             register(context, ManualClock.class, ManualClock::new);
             register(context, Stores.class, () -> {
-                long maxKeys = context.getBean(RateLimitProperties.class).memory().maxKeys();
+                long maxKeys =
+                        context.getBean(RateLimitProperties.class).memory().maxKeys();
                 MemoryStore memory = new MemoryStore(context.getBean(ManualClock.class), maxKeys);
                 return new Stores(memory, definition -> memory);
             });

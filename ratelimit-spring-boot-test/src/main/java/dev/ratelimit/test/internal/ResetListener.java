@@ -17,7 +17,9 @@ final class ResetListener extends AbstractTestExecutionListener {
             ApplicationContext context = test.getApplicationContext();
             context.getBean(ManualClock.class).reset();
             context.getBean(Stores.class).memory().clear();
-            context.getBean(Policies.class).all().forEach(policy -> policy.stats().clear());
+            context.getBean(Policies.class)
+                    .all()
+                    .forEach(policy -> policy.stats().clear());
         }
     }
 }

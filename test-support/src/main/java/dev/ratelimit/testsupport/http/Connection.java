@@ -1,6 +1,7 @@
 package dev.ratelimit.testsupport.http;
 
 import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -73,7 +74,7 @@ public final class Connection implements AutoCloseable {
         if (!headers.containsKey("Transfer-Encoding")) {
             return input.readAllBytes();
         }
-        java.io.ByteArrayOutputStream body = new java.io.ByteArrayOutputStream();
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
         for (int size = Integer.parseInt(line(), 16); size > 0; size = Integer.parseInt(line(), 16)) {
             body.write(input.readNBytes(size));
             line();

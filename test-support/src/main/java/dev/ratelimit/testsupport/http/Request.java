@@ -9,12 +9,16 @@ import java.util.stream.Stream;
 /** A request that can be sent any number of times. Immutable. */
 public record Request(int port, String method, String target, List<String> headerLines, String body) {
     public Request header(String name, String value) {
-        List<String> lines = Stream.concat(headerLines.stream(), Stream.of(name + ": " + value)).toList();
+        List<String> lines = Stream.concat(headerLines.stream(), Stream.of(name + ": " + value))
+                .toList();
         return new Request(port, method, target, lines, body);
     }
 
     public Request basic(String user, String password) {
-        return header("Authorization", "Basic " + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(StandardCharsets.UTF_8)));
+        return header(
+                "Authorization",
+                "Basic "
+                        + Base64.getEncoder().encodeToString((user + ":" + password).getBytes(StandardCharsets.UTF_8)));
     }
 
     public Request json(String text) {
@@ -43,10 +47,13 @@ public record Request(int port, String method, String target, List<String> heade
 
     /** Opens so many connections, sends it on all of them, and only then reads the answers. */
     public List<Integer> statusesAtOnce(int times) {
-        List<Connection> connections = Stream.generate(() -> new Connection(port)).limit(times).toList();
+        List<Connection> connections =
+                Stream.generate(() -> new Connection(port)).limit(times).toList();
         try {
             connections.forEach(connection -> connection.write(this));
-            return connections.stream().map(connection -> connection.read(this).status()).toList();
+            return connections.stream()
+                    .map(connection -> connection.read(this).status())
+                    .toList();
         } finally {
             connections.forEach(Connection::close);
         }

@@ -4,6 +4,7 @@ import dev.ratelimit.internal.engine.BlockingCaller;
 import dev.ratelimit.spring.internal.http.LimitedRequest;
 import dev.ratelimit.spring.internal.keys.Call;
 import java.security.Principal;
+import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,6 @@ public final class CallContext {
     }
 
     Call call(@Nullable LimitedRequest current, @Nullable Object[] arguments) {
-        return new Call(current, current == null ? authenticated : current::principal, null, arguments);
+        return new Call(current, current == null ? authenticated : current::principal, null, Arrays.asList(arguments));
     }
 }

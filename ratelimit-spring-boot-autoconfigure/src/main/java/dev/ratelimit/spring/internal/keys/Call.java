@@ -4,6 +4,7 @@ import dev.ratelimit.spring.internal.request.PathScope;
 import dev.ratelimit.spring.internal.request.RequestView;
 import dev.ratelimit.spring.internal.request.RouteMatch;
 import java.security.Principal;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,12 +18,10 @@ public record Call(
         @Nullable RequestView request,
         Supplier<@Nullable Principal> principal,
         PathScope.@Nullable Match pathMatch,
-        @Nullable Object[] arguments) {
-
-    private static final Object[] NO_ARGUMENTS = {};
+        List<@Nullable Object> arguments) {
 
     public static Call of(RequestView request, PathScope.@Nullable Match pathMatch) {
-        return new Call(request, request::principal, pathMatch, NO_ARGUMENTS);
+        return new Call(request, request::principal, pathMatch, List.of());
     }
 
     /** Returns the handler's route, or else the policy's own pattern. */

@@ -58,7 +58,7 @@ public final class CallExpression {
     private @Nullable Object variable(String name, Call call) {
         int parameter = ExpressionReferences.parameterIndex(name, scope);
         if (parameter >= 0) {
-            return call.arguments()[parameter];
+            return call.arguments().get(parameter);
         }
         if (name.equals("principal")) {
             return call.principal().get();

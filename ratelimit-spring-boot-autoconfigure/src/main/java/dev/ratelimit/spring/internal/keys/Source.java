@@ -19,14 +19,14 @@ import org.springframework.util.ObjectUtils;
 /**
  * One place from which a key or a plan is read.
  *
- * @param name the header, parameter or path variable; empty for the other kinds
+ * @param name the header, parameter, path variable or expression; empty for the other kinds
  */
 public record Source(Kind kind, String name, @Nullable CallExpression expression) {
     static final String GLOBAL_KEY = "global";
 
     private static final Pattern NAMED = Pattern.compile("(?i)(header|param|path)\\s*:\\s*(\\S+)");
-    private static final Pattern IDENTITY_PARAMETER =
-            Pattern.compile("(?i).*(user|login|account|tenant)[-_]?(name|id)?");
+    private static final Pattern NAMES_SOMEONE =
+            Pattern.compile("(?is).*((user|account|tenant|customer)[-_.]?(id)?|login|name|e-?mail)\\W*");
     private static final List<String> CHOICES =
             List.of("ip", "user", "global", "route", "header:<name>", "param:<name>", "path:<name>");
 
@@ -34,7 +34,7 @@ public record Source(Kind kind, String name, @Nullable CallExpression expression
     static List<Source> parseAll(Setting setting, Scope scope) {
         String text = setting.value().strip();
         if (text.startsWith("#") || text.startsWith("@")) {
-            return List.of(new Source(Kind.EXPRESSION, "", new CallExpression(setting, scope)));
+            return List.of(new Source(Kind.EXPRESSION, text, new CallExpression(setting, scope)));
         }
         return Arrays.stream(text.split("\\+", -1))
                 .map(part -> parse(part.strip(), setting))
@@ -94,8 +94,7 @@ public record Source(Kind kind, String name, @Nullable CallExpression expression
         return switch (kind) {
             case IP, USER, GLOBAL, ROUTE -> false;
             case PATH -> name.matches("(?i).*(key|token|secret|code).*");
-            case PARAM -> !IDENTITY_PARAMETER.matcher(name).matches() && !name.matches("(?i).*e-?mail");
-            case HEADER, EXPRESSION -> true;
+            case HEADER, PARAM, EXPRESSION -> !NAMES_SOMEONE.matcher(name).matches();
         };
     }
 
