@@ -14,7 +14,7 @@ class ArchitectureTest {
             .importUrl(RateLimiter.class.getProtectionDomain().getCodeSource().getLocation());
 
     /** Each may use those before it. */
-    private static final List<String> LAYERS = List.of("algorithm", "config", "policy", "store", "engine");
+    private static final List<String> LAYERS = List.of("overload", "algorithm", "config", "policy", "store", "engine");
 
     @Test
     void coreKnowsNoFramework() {
@@ -52,7 +52,7 @@ class ArchitectureTest {
     void algorithmsKnowNoClockAndNoLock() {
         noClasses()
                 .that()
-                .resideInAPackage("..internal.algorithm")
+                .resideInAnyPackage("..internal.algorithm", "..internal.overload")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(TimeSource.class, java.time.Clock.class)
@@ -71,6 +71,7 @@ class ArchitectureTest {
                 .resideInAnyPackage(
                         "dev.ratelimit",
                         "..algorithm",
+                        "..overload",
                         "..config",
                         "..policy",
                         "..engine..",

@@ -32,6 +32,12 @@ public record RuleSpec(
         };
     }
 
+    /** Returns these settings with another limit, all of which can be taken at once. */
+    public RuleSpec withPermits(long permits) {
+        return new RuleSpec(
+                algorithm, limit.withPermits(permits), permits, undelayed, warmUpNanos, zone, segments, maxWaitNanos);
+    }
+
     /** Returns one node's share, rounded down but never to nothing. */
     public RuleSpec dividedBy(int nodes) {
         Limit share = limit.withPermits(Math.max(1, limit.permits() / nodes));

@@ -55,6 +55,10 @@ public final class Settings {
         return new Settings(sourcePrefix, merged);
     }
 
+    public Settings withDefault(String name, String value) {
+        return of(sourcePrefix, Map.of(name, value)).overriddenBy(this);
+    }
+
     public Settings without(String... names) {
         Map<String, Setting> rest = new LinkedHashMap<>(byName);
         rest.keySet().removeAll(List.of(names));

@@ -2,6 +2,9 @@ package dev.ratelimit.internal.engine;
 
 import dev.ratelimit.internal.policy.Claim;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
@@ -18,7 +21,7 @@ public final class BlockingCaller {
     }
 
     /**
-     * Decides, and sleeps out the delay of what is admitted. With the waiting room full, only what may go at once is
+     * Decides, waits for concurrency permits, and sleeps out the delay of what is admitted. With the waiting room full, only what may go at once is
      * admitted. A thread that is interrupted stays so, and is refused.
      */
     public Outcome acquire(List<Claim> claims) {
@@ -32,7 +35,23 @@ public final class BlockingCaller {
                     .join();
         }
         try {
-            return sleepOut(engine.decide(claims).join());
+            return sleepOut(await(claims));
+        } finally {
+            waitingRoom.release();
+        }
+    }
+
+    /** Sleeps in the waiting room. Returns false if it is full, or if the thread is interrupted, which it stays. */
+    public boolean pause(long nanos) {
+        if (!waitingRoom.tryAcquire()) {
+            return false;
+        }
+        try {
+            TimeUnit.NANOSECONDS.sleep(nanos);
+            return true;
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            return false;
         } finally {
             waitingRoom.release();
         }
@@ -40,11 +59,32 @@ public final class BlockingCaller {
 
     private static boolean mayWait(List<Claim> claims) {
         for (Claim claim : claims) {
-            if (claim.enforced() && claim.maxWaitNanos() > 0) {
+            if (mayWait(claim)) {
                 return true;
             }
         }
         return false;
+    }
+
+    private static boolean mayWait(Claim claim) {
+        return claim.enforced() && claim.maxWaitNanos() > 0;
+    }
+
+    private Outcome await(List<Claim> claims) {
+        CompletableFuture<Outcome> answer = engine.decide(claims);
+        try {
+            return answer.get();
+        } catch (ExecutionException bug) {
+            throw new CompletionException(bug.getCause());
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            return answer.cancel(false)
+                    ? new Outcome(claims.stream()
+                            .filter(BlockingCaller::mayWait)
+                            .map(Charge::turnedAway)
+                            .toList())
+                    : answer.join();
+        }
     }
 
     private static Outcome sleepOut(Outcome outcome) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.engine;
 
-import dev.ratelimit.Algorithm;
+import static java.util.Objects.requireNonNull;
+
 import dev.ratelimit.Decision;
 import dev.ratelimit.internal.algorithm.Exact;
 import dev.ratelimit.internal.policy.Claim;
@@ -12,6 +13,9 @@ import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One claim with its verdict, and the right to give back what it took. It is settled or released at most once. */
 public final class Charge implements Decision {
@@ -19,14 +23,17 @@ public final class Charge implements Decision {
 
     private final Claim claim;
     private final Verdict verdict;
-    private final Store store;
+    private final @Nullable Store store;
 
     /** Whether the store holds a charge that has been neither settled nor given back. */
     private boolean open;
 
     private boolean refunded;
 
-    Charge(Claim claim, Verdict verdict, Store store, boolean charged) {
+    /** Hears how a permit ended: null if its work never ran. */
+    private @Nullable Consumer<@Nullable Ending> onRelease;
+
+    Charge(Claim claim, Verdict verdict, @Nullable Store store, boolean charged) {
         this.claim = claim;
         this.verdict = verdict;
         this.store = store;
@@ -42,6 +49,16 @@ public final class Charge implements Decision {
             charges.add(new Charge(claims.get(i), verdict, store, charged && verdict.admitted()));
         }
         return charges;
+    }
+
+    /** Returns the refusal of a claim for which there is no permit. Nobody knows for how long, so it says a second. */
+    static Charge turnedAway(Claim claim) {
+        boolean shed = claim.policy().definition().overload().protectsService();
+        return refused(claim, shed ? Verdict.Status.SHED : Verdict.Status.REFUSED, TimeUnit.SECONDS.toNanos(1));
+    }
+
+    private static Charge refused(Claim claim, Verdict.Status status, long retryNanos) {
+        return new Charge(claim, Verdict.refused(status, retryNanos), null, false);
     }
 
     public Claim claim() {
@@ -82,15 +99,24 @@ public final class Charge implements Decision {
     public void settle(long actualCost) {
         checkCost(actualCost);
         if (!isPermit()) {
-            closeAt(Math.min(actualCost, Exact.MAX_PERMITS));
+            closeAt(Math.min(actualCost, Exact.MAX_PERMITS), null);
         }
     }
 
     @Override
     public void close() {
         if (isPermit()) {
-            closeAt(0);
+            closeAt(0, Ending.SUCCEEDED);
         }
+    }
+
+    boolean isOpen() {
+        return open;
+    }
+
+    /** To be called before the charge is handed to its caller. */
+    void onRelease(Consumer<@Nullable Ending> listener) {
+        onRelease = listener;
     }
 
     long delayNanos() {
@@ -99,22 +125,20 @@ public final class Charge implements Decision {
 
     /** Undoes the charge, because the request was refused elsewhere. */
     void refund() {
-        refunded |= closeAt(0);
+        refunded |= closeAt(0, null);
     }
 
     /** Returns the charge as it stands for a caller who stopped waiting. */
     Charge refusedIfDelayed() {
         long delayNanos = delayNanos();
-        return delayNanos == 0
-                ? this
-                : new Charge(claim, Verdict.refused(Verdict.Status.REFUSED, delayNanos), store, false);
+        return delayNanos == 0 ? this : refused(claim, Verdict.Status.REFUSED, delayNanos);
     }
 
     /** Releases a permit, and gives back a success where only failures count. */
     void finish(Ending ending) {
         if (isPermit()
                 || (ending == Ending.SUCCEEDED && claim.policy().definition().count() == Count.FAILURES)) {
-            closeAt(0);
+            closeAt(0, ending);
         }
     }
 
@@ -125,16 +149,19 @@ public final class Charge implements Decision {
     }
 
     private boolean isPermit() {
-        return claim.rule().spec().algorithm() == Algorithm.CONCURRENCY;
+        return Permits.isPermit(claim);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A store reports its own failures, and nothing is retried.
-    private boolean closeAt(long finalCost) {
+    private boolean closeAt(long finalCost, @Nullable Ending ending) {
         if (!open || !OPEN.compareAndSet(this, true, false)) {
             return false;
         }
         if (finalCost != claim.cost()) {
-            store.adjust(claim, verdict, finalCost - claim.cost());
+            requireNonNull(store).adjust(claim, verdict, finalCost - claim.cost());
+        }
+        if (onRelease != null) {
+            onRelease.accept(ending);
         }
         return true;
     }

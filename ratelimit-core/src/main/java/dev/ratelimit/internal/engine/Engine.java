@@ -1,6 +1,8 @@
 package dev.ratelimit.internal.engine;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Policy;
 import dev.ratelimit.internal.policy.PolicyDefinition;
 import dev.ratelimit.internal.policy.StoreKind;
 import dev.ratelimit.internal.store.Store;
@@ -12,13 +14,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 
-/** Decides the claims of one stage, all or nothing, in whichever stores they count. It never blocks for a permit. */
+/** Decides the claims of one stage, all or nothing, in whichever stores they count. It holds no thread for a permit. */
 public final class Engine {
     private final Stores stores;
     private final Fallback fallback;
     private final List<EngineListener> listeners = new CopyOnWriteArrayList<>();
+    private final Permits permits = new Permits(this::attempt, this::recordWait);
 
     /** The fleet's size divides a limit while it falls back to this node's memory. */
     public Engine(Stores stores, int fleetSize) {
@@ -35,26 +37,28 @@ public final class Engine {
     }
 
     /**
-     * Decides claims, each of another policy. The future is already complete if they all count in memory, and a store's
-     * failure does not fail it. The caller honours the outcome's delay.
+     * Decides claims, each of another policy. The future is already complete if they all count in memory and none has
+     * to queue for a concurrency permit, and a store's failure does not fail it. It may complete on a thread that must
+     * not be blocked. Cancelling it gives back whatever is granted afterwards. The caller honours the outcome's delay.
      */
     public CompletableFuture<Outcome> decide(List<Claim> claims) {
-        if (claims.size() == 1 && inMemory(claims.get(0))) {
+        if (claims.size() == 1 && isRateInMemory(claims.get(0))) {
             return CompletableFuture.completedFuture(new Outcome(List.of(decideNow(claims.get(0)))));
         }
-        CompletableFuture<Outcome> outcome = CompletableFuture.completedFuture(Outcome.NOTHING_CLAIMED);
-        for (List<Claim> group : byStore(claims)) {
-            outcome = outcome.thenCompose(earlier -> earlier.admitted()
-                    ? ask(group).thenApply(charges -> joined(earlier, charges))
-                    : CompletableFuture.completedFuture(earlier));
+        for (Claim claim : claims) {
+            if (Permits.isPermit(claim)) {
+                CompletableFuture<Outcome> queued = permits.decide(claims);
+                return concluded(queued, () -> queued.cancel(false));
+            }
         }
-        return outcome.thenApply(this::conclude);
+        return concluded(attempt(claims), () -> {});
     }
 
-    /** Decides one claim, and blocks only for its store's answer. */
+    /** Decides one claim, and blocks only for its store's answer: it does not queue for a concurrency permit. */
     public Charge decideNow(Claim claim) {
-        if (!inMemory(claim)) {
-            return decide(List.of(claim)).join().charges().get(0);
+        if (!isRateInMemory(claim)) {
+            Claim unqueued = Permits.isPermit(claim) ? claim.withoutWaiting() : claim;
+            return decide(List.of(unqueued)).join().charges().get(0);
         }
         Verdict verdict = stores.memory().decideNow(claim);
         Charge charge = new Charge(claim, verdict, stores.memory(), verdict.admitted());
@@ -73,8 +77,34 @@ public final class Engine {
         return stores.memory().reset(inquiry).thenCompose(unused -> store.reset(inquiry));
     }
 
-    private static boolean inMemory(Claim claim) {
-        return claim.policy().definition().store() == StoreKind.MEMORY;
+    /** Returns what this node has in flight and waiting under a concurrency policy, for an operator; else nothing. */
+    public Map<String, Object> describeLoad(Policy policy) {
+        return policy.definition().algorithm() == Algorithm.CONCURRENCY ? permits.describe(policy) : Map.of();
+    }
+
+    /** Forgets what the adaptive limits and shedders have learnt. */
+    public void forgetLoad() {
+        permits.clear();
+    }
+
+    private static boolean isRateInMemory(Claim claim) {
+        return claim.policy().definition().store() == StoreKind.MEMORY && !Permits.isPermit(claim);
+    }
+
+    /** Asks each store in turn, and leaves nothing charged unless all admit. */
+    private CompletableFuture<Outcome> attempt(List<Claim> claims) {
+        CompletableFuture<Outcome> outcome = CompletableFuture.completedFuture(Outcome.NOTHING_CLAIMED);
+        for (List<Claim> group : byStore(claims)) {
+            outcome = outcome.thenCompose(earlier -> earlier.admitted()
+                    ? ask(group).thenApply(charges -> earlier.and(new Outcome(charges)))
+                    : CompletableFuture.completedFuture(earlier));
+        }
+        return outcome.thenApply(all -> {
+            if (!all.admitted()) {
+                all.refund();
+            }
+            return all;
+        });
     }
 
     /** Memory comes first, so that what it refuses costs no call. */
@@ -101,21 +131,32 @@ public final class Engine {
         });
     }
 
-    private static Outcome joined(Outcome earlier, List<Charge> charges) {
-        if (earlier.charges().isEmpty()) {
-            return new Outcome(charges);
+    /** Counts the outcome when it comes, or gives it back if the caller has cancelled. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failure goes to the future that is returned.
+    private CompletableFuture<Outcome> concluded(CompletableFuture<Outcome> pending, Runnable onCancel) {
+        if (pending.isDone()) {
+            return pending.thenApply(this::record);
         }
-        return new Outcome(
-                Stream.concat(earlier.charges().stream(), charges.stream()).toList());
+        CompletableFuture<Outcome> answer = new CompletableFuture<>();
+        pending.thenApply(this::record).whenComplete((outcome, failure) -> {
+            if (failure != null) {
+                answer.completeExceptionally(failure);
+            } else if (!answer.complete(outcome)) {
+                outcome.refund();
+            }
+        });
+        answer.whenComplete((outcome, failure) -> onCancel.run());
+        return answer;
     }
 
-    private Outcome conclude(Outcome outcome) {
+    private Outcome record(Outcome outcome) {
         boolean admitted = outcome.admitted();
-        if (!admitted) {
-            outcome.refund();
-        }
         outcome.charges().forEach(charge -> record(charge, admitted));
         return outcome;
+    }
+
+    private void recordWait(Policy policy, long waitNanos) {
+        listeners.forEach(listener -> listener.onWait(policy, waitNanos));
     }
 
     private void record(Charge charge, boolean stageAdmitted) {
@@ -126,7 +167,7 @@ public final class Engine {
         } else if (stageAdmitted) {
             claim.policy().stats().recordAdmitted();
             if (charge.delayNanos() > 0) {
-                listeners.forEach(listener -> listener.onWait(claim.policy(), charge.delayNanos()));
+                recordWait(claim.policy(), charge.delayNanos());
             }
         }
     }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** The answer to the claims that one stage made together. Unless it is admitted, none of them stays charged. */
 public record Outcome(List<Charge> charges) {
@@ -28,6 +29,13 @@ public record Outcome(List<Charge> charges) {
             delayNanos = Math.max(delayNanos, charge.delayNanos());
         }
         return delayNanos;
+    }
+
+    Outcome and(Outcome later) {
+        return charges.isEmpty()
+                ? later
+                : new Outcome(
+                        Stream.concat(charges.stream(), later.charges.stream()).toList());
     }
 
     /** Undoes every charge, because the request will not run. */

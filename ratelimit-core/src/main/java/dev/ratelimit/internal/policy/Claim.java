@@ -15,7 +15,11 @@ public record Claim(
         Policy policy, Rule rule, String key, long cost, long maxWaitNanos, Priority priority, boolean enforced) {
 
     public Claim withoutWaiting() {
-        return maxWaitNanos == 0 ? this : new Claim(policy, rule, key, cost, 0, priority, enforced);
+        return waitingAtMost(0);
+    }
+
+    public Claim waitingAtMost(long nanos) {
+        return maxWaitNanos <= nanos ? this : new Claim(policy, rule, key, cost, nanos, priority, enforced);
     }
 
     public Claim with(Rule otherRule, long otherCost) {

@@ -1,6 +1,7 @@
 package dev.ratelimit.internal.policy;
 
 import dev.ratelimit.Priority;
+import dev.ratelimit.TimeSource;
 import dev.ratelimit.internal.algorithm.Rule;
 import java.util.Locale;
 import java.util.Objects;
@@ -42,6 +43,10 @@ public final class Policy {
         return stats;
     }
 
+    public TimeSource clock() {
+        return owner.clock();
+    }
+
     /** Returns its own mode, weakened by the application's. */
     public Mode mode() {
         return definition.mode().weakenedBy(owner.mode());
@@ -74,6 +79,9 @@ public final class Policy {
 
     /** Upper case first, so that letters with two lower-case forms become one. */
     private String fold(String key) {
+        if (definition.overload().watchesThisNode()) {
+            return "global";
+        }
         return definition.ignoreCase() ? key.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT) : key;
     }
 }

@@ -38,13 +38,15 @@ public record PolicyDefinition(
         OnStoreFailure onStoreFailure,
         Count count,
         long banNanos,
-        boolean ignoreCase) {
+        boolean ignoreCase,
+        OverloadSettings overload) {
 
     /** A name goes into headers, key names, URLs and meter tags as it is. */
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,199}");
 
     /** The settings, beside the algorithm's, that mean something without Spring. */
-    private static final List<String> STANDALONE_NAMES = List.of("algorithm", "mode", "ban", "ignore-case");
+    private static final List<String> STANDALONE_NAMES =
+            List.of("algorithm", "mode", "ban", "ignore-case", "adaptive", "min-limit");
 
     public static PolicyDefinition parse(String name, Settings settings) {
         if (!NAME.matcher(name).matches()) {
@@ -61,18 +63,31 @@ public record PolicyDefinition(
             Rule scheduled = variant(rule, settings, own.without("zone")).orElse(null);
             schedules.add(Schedule.parse(schedule, own, scheduled, rule.spec().zone()));
         });
-        return new PolicyDefinition(
+        OverloadSettings overload = OverloadSettings.parse(settings, rule.spec());
+        StoreKind store = settings.read("store", s -> s.asEnum(StoreKind.class), StoreKind.MEMORY);
+        PolicyDefinition definition = new PolicyDefinition(
                 name,
-                settings,
+                overload.protectsService() ? settings.withDefault("key", "global") : settings,
                 rule,
                 Collections.unmodifiableMap(plans),
                 List.copyOf(schedules),
                 settings.read("mode", s -> s.asEnum(Mode.class), Mode.ENFORCE),
-                settings.read("store", s -> s.asEnum(StoreKind.class), StoreKind.MEMORY),
+                overload.watchesThisNode() ? StoreKind.MEMORY : store,
                 settings.read("on-store-failure", s -> s.asEnum(OnStoreFailure.class), OnStoreFailure.LOCAL),
                 settings.read("count", s -> count(s, algorithm), Count.ALL),
                 settings.read("ban", Setting::asNanos, 0L),
-                settings.read("ignore-case", Setting::asBoolean, false));
+                settings.read("ignore-case", Setting::asBoolean, false),
+                overload);
+        definition.refuseBanOnAQueue();
+        return definition;
+    }
+
+    /** A store starts a ban when it finds no room, which is also when a request starts to wait for a permit. */
+    private void refuseBanOnAQueue() {
+        if (banNanos > 0 && algorithm() == Algorithm.CONCURRENCY && longestWaitNanos() > 0) {
+            throw requireNonNull(settings.get("ban"))
+                    .invalid("but requests queue for this policy's permits", "Remove ban or max-wait.");
+        }
     }
 
     /** Refuses a setting that a policy without Spring would ignore. */
@@ -127,6 +142,14 @@ public record PolicyDefinition(
         plans.values().forEach(plan -> plan.ifPresent(rules::add));
         schedules.stream().map(Schedule::rule).filter(Objects::nonNull).forEach(rules::add);
         return rules;
+    }
+
+    /** Returns the longest that any of its rules makes a request wait. */
+    public long longestWaitNanos() {
+        return rules().stream()
+                .mapToLong(each -> each.spec().maxWaitNanos())
+                .max()
+                .orElseThrow();
     }
 
     private static String planKey(String plan) {

@@ -30,6 +30,17 @@ class BlockingCallerTest {
     }
 
     @Test
+    void pausesUnlessInterrupted() {
+        Thread.currentThread().interrupt();
+        assertThat(caller.pause(1_000_000)).isFalse();
+        assertThat(Thread.interrupted()).isTrue();
+
+        long startNanos = System.nanoTime();
+        assertThat(caller.pause(20_000_000)).isTrue();
+        assertThat(System.nanoTime() - startNanos).isGreaterThanOrEqualTo(20_000_000);
+    }
+
+    @Test
     void fullWaitingRoomAdmitsOnlyWhatMayGoAtOnceAndAnInterruptRefunds() throws InterruptedException {
         Policy policy = rig.policy("limit=1/h max-wait=5h");
         Policy other = rig.policy("limit=1/h max-wait=5h");
@@ -44,6 +55,7 @@ class BlockingCallerTest {
         Rig.await(() -> waiter.getState() == Thread.State.TIMED_WAITING);
 
         assertThat(acquire(policy).admitted()).isFalse();
+        assertThat(caller.pause(1)).isFalse();
         assertThat(acquire(other).admitted()).isTrue();
 
         waiter.interrupt();

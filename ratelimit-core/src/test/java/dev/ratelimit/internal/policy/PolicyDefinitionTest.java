@@ -35,6 +35,15 @@ class PolicyDefinitionTest {
             limit=5/d algorithm=fixed-window zone=Paris                   | p.zone is 'Paris'          | Europe/Paris
             limit=5/s algorithm=sliding-window-counter segments=0         | p.segments is '0'          | 1 to 240
             limit=5 algorithm=concurrency count=failures                  | p.count is 'failures'      | Remove it
+            limit=5/s adaptive=true                                       | p.adaptive is 'true'       | concurrency
+            limit=5 algorithm=concurrency reserve=0.2                     | p.reserve is '0.2'         | such as 20%
+            limit=5 algorithm=concurrency reserve=100%                    | p.reserve is '100%'        | to 99%
+            limit=5 algorithm=concurrency min-limit=2                     | p.min-limit is '2'         | adaptive: true
+            limit=5 algorithm=concurrency adaptive=true min-limit=6       | p.min-limit is '6'         | from 1 to 5
+            limit=5 algorithm=concurrency shed=true key=ip                | p.key is 'ip'              | second policy
+            limit=5 algorithm=concurrency shed=true ban=1m                | p.ban is '1m'              | limits clients
+            limit=5 algorithm=concurrency max-wait=1s ban=1m              | p.ban is '1m'              | Remove ban
+            limit=5 algorithm=concurrency adaptive=true shed=true         | p.shed is 'true'           | reserve: 20%
             limit=5/s ignore-case=maybe                                   | p.ignore-case is 'maybe'   | true or false
             limit=5/s plans.pro.limit=many                                | p.plans.pro.limit is       | 10/s
             limit=5/s plans.pro.warm-up=1s                                | p.plans.pro.warm-up is     | all its plans

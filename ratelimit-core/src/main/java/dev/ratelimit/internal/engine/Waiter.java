@@ -1,0 +1,69 @@
+package dev.ratelimit.internal.engine;
+
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.internal.store.Verdict;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.ObjLongConsumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One stage on its way through the {@link PermitQueue}, which sets its fields. */
+final class Waiter {
+    final CompletableFuture<Outcome> answer = new CompletableFuture<>();
+    final long ticket;
+    final Supplier<CompletableFuture<Outcome>> attempt;
+
+    PermitQueue.@Nullable LineId line;
+
+    @Nullable
+    Future<?> deadline;
+
+    /** The answer if time runs out. */
+    volatile @Nullable Outcome refusal;
+
+    volatile @Nullable Policy waitedFor;
+
+    private final long arrivedNanos = System.nanoTime();
+    private final ObjLongConsumer<Policy> onWait;
+
+    Waiter(long ticket, Supplier<CompletableFuture<Outcome>> attempt, ObjLongConsumer<Policy> onWait) {
+        this.ticket = ticket;
+        this.attempt = attempt;
+        this.onWait = onWait;
+    }
+
+    /** Returns the claims that were refused, if waiting for permits can help every one of them; or else none. */
+    static List<Claim> obstacles(Outcome outcome) {
+        List<Claim> obstacles = new ArrayList<>(0);
+        for (Charge charge : outcome.charges()) {
+            if (!charge.admitted()) {
+                Verdict.Status status = charge.verdict().status();
+                boolean full = status == Verdict.Status.REFUSED || status == Verdict.Status.SHED;
+                if (!full || !Permits.isPermit(charge.claim()) || charge.claim().maxWaitNanos() == 0) {
+                    return List.of();
+                }
+                obstacles.add(charge.claim());
+            }
+        }
+        return obstacles;
+    }
+
+    long waitedNanos() {
+        return System.nanoTime() - arrivedNanos;
+    }
+
+    /** Answers, or gives back what was granted to a stage that has stopped waiting. */
+    void finish(Outcome outcome) {
+        Policy policy = waitedFor;
+        if (policy != null && outcome.admitted()) {
+            onWait.accept(policy, waitedNanos());
+        }
+        if (!answer.complete(outcome)) {
+            outcome.refund();
+        }
+    }
+}
