@@ -5,6 +5,7 @@ import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.policy.PolicyDefinition;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -35,6 +36,11 @@ public interface Store {
 
     /** Returns its state for an operator, in plain values, with at least {@code state}: {@code up} or {@code down}. */
     Map<String, Object> describe();
+
+    /** Returns the settings that it shares between an application's nodes, if it can. */
+    default Optional<SharedSettings> sharedSettings() {
+        return Optional.empty();
+    }
 
     /** Stops its threads and connections. */
     default void close() {}

@@ -1,0 +1,61 @@
+package dev.ratelimit.internal.store.guard;
+
+import dev.ratelimit.internal.algorithm.RuleSpec;
+import dev.ratelimit.internal.policy.Claim;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.Base64;
+
+/** Names a key in a shared store: {@code rl1:<namespace>:<policy>:<family>:{<digest>}}. See docs/storage-format.md. */
+public final class KeyNames {
+    private static final String FORMAT = "rl1";
+    private static final int DIGEST_BYTES = 16;
+    private static final Base64.Encoder BASE64 = Base64.getUrlEncoder().withoutPadding();
+
+    private final String prefix;
+
+    public KeyNames(String namespace) {
+        this.prefix = FORMAT + ":" + URLEncoder.encode(namespace, StandardCharsets.UTF_8) + ":";
+        // The first digest reads the security providers' files, which no request's thread should do.
+        digest(namespace);
+    }
+
+    /** The braces hold the client's key alone, so that one client's policies share a Cluster slot. */
+    public String of(Claim claim) {
+        return prefix + claim.policy().name() + ":" + family(claim.rule().spec()) + ":{" + digest(claim.key()) + "}";
+    }
+
+    /** Names something of the application's that is no policy's. No policy's name begins with '_'. */
+    public String own(String name) {
+        return prefix + "_" + name;
+    }
+
+    /** Returns two letters for the algorithm. States of different families mean nothing to each other. */
+    public static String family(RuleSpec spec) {
+        return switch (spec.algorithm()) {
+            case TOKEN_BUCKET -> spec.warmUpNanos() > 0 ? "wu" : "tb";
+            case LEAKY_BUCKET -> "lb";
+            case FIXED_WINDOW -> "fw";
+            case SLIDING_WINDOW_LOG -> "sl";
+            case SLIDING_WINDOW_COUNTER -> "sc";
+            case CONCURRENCY -> "cc";
+        };
+    }
+
+    /** Returns the first 128 bits of the text's SHA-256. */
+    public static byte[] digestBytes(String text) {
+        try {
+            MessageDigest sha256 = MessageDigest.getInstance("SHA-256");
+            return Arrays.copyOf(sha256.digest(text.getBytes(StandardCharsets.UTF_8)), DIGEST_BYTES);
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new IllegalStateException(impossible);
+        }
+    }
+
+    static String digest(String text) {
+        return BASE64.encodeToString(digestBytes(text));
+    }
+}

@@ -1,0 +1,112 @@
+package dev.ratelimit.internal.store.redis;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.internal.algorithm.Rule;
+import dev.ratelimit.internal.algorithm.RuleSpec;
+import dev.ratelimit.internal.algorithm.WindowCalendar;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Status;
+import dev.ratelimit.internal.store.guard.KeyNames;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The bytes that batch.lua reads and writes. Numbers are doubles, and times whole microseconds. */
+final class Wire {
+    static final int PART_BYTES = 3 + 2 * Short.BYTES + 4 * Double.BYTES;
+
+    private static final long NANOS_PER_MICRO = 1000;
+    private static final Status[] STATUSES = {Status.ADMITTED, Status.REFUSED, Status.BANNED, Status.TOO_COSTLY};
+
+    private Wire() {}
+
+    static ByteBuffer buffer(int bytes) {
+        return reader(new byte[bytes]);
+    }
+
+    static ByteBuffer reader(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** The first {@code fetchedKeys} keys hold short strings, which the script reads with one command. */
+    static byte[] header(RedisClock clock, long deadlineMicros, int fetchedKeys) {
+        return buffer(3 * Double.BYTES + Short.BYTES)
+                .putDouble((double) clock.imposedMicros())
+                .putDouble((double) deadlineMicros)
+                .putDouble((double) clock.spareMillis())
+                .putShort((short) fetchedKeys)
+                .array();
+    }
+
+    /** The key and the rule are numbered from 1. */
+    @SuppressWarnings("EnumOrdinal") // The script ships with this class.
+    static void putPart(ByteBuffer out, Call.Action action, boolean last, int key, int rule, Call.Part part) {
+        Claim claim = part.claim();
+        out.put((byte) action.ordinal())
+                .put((byte) (last ? 1 : 0))
+                .putShort((short) key)
+                .putShort((short) rule)
+                .put((byte) (claim.enforced() ? 1 : 0))
+                .putDouble((double) part.amount())
+                .putDouble(micros(claim.maxWaitNanos()))
+                .putDouble(micros(claim.policy().definition().banNanos()))
+                .putDouble((double) part.receipt());
+    }
+
+    static byte[] rule(Rule rule, long nowMicros) {
+        RuleSpec spec = rule.spec();
+        List<Long> boundaries = boundaries(spec, nowMicros * NANOS_PER_MICRO);
+        ByteBuffer out = buffer(2 + (6 + boundaries.size()) * Double.BYTES)
+                .put(KeyNames.family(spec).getBytes(StandardCharsets.US_ASCII))
+                .putDouble((double) spec.limit().permits())
+                .putDouble(micros(spec.limit().windowNanos()))
+                .putDouble((double) spec.capacity())
+                .putDouble((double) rule.maxCost())
+                .putDouble(micros(spec.maxWaitNanos()))
+                .putDouble(setting(spec));
+        boundaries.forEach(boundary -> out.putDouble(micros(boundary)));
+        return out.array();
+    }
+
+    static Verdict verdict(ByteBuffer in) {
+        Status status = STATUSES[(int) in.getDouble()];
+        long waitNanos = (long) in.getDouble() * NANOS_PER_MICRO;
+        long remaining = (long) in.getDouble();
+        long resetNanos = (long) in.getDouble() * NANOS_PER_MICRO;
+        return new Verdict(status, waitNanos, remaining, resetNanos, (long) in.getDouble(), false);
+    }
+
+    /** Returns the one number that is particular to the algorithm. */
+    private static double setting(RuleSpec spec) {
+        return switch (spec.algorithm()) {
+            case TOKEN_BUCKET -> micros(spec.warmUpNanos());
+            case LEAKY_BUCKET -> (double) spec.undelayed();
+            case SLIDING_WINDOW_COUNTER -> spec.segments();
+            case CONCURRENCY -> micros(HeldPermits.LIFETIME.toNanos());
+            case FIXED_WINDOW, SLIDING_WINDOW_LOG -> 0;
+        };
+    }
+
+    /** Returns a calendar's boundaries from well before now until well after the longest wait. */
+    private static List<Long> boundaries(RuleSpec spec, long nowNanos) {
+        if (spec.algorithm() != Algorithm.FIXED_WINDOW || !spec.limit().unit().isDateBased()) {
+            return List.of();
+        }
+        WindowCalendar calendar = new WindowCalendar(spec.limit(), spec.zone());
+        long marginNanos = 2 * spec.limit().windowNanos();
+        List<Long> boundaries = new ArrayList<>();
+        for (long at = nowNanos - marginNanos; at < nowNanos + spec.maxWaitNanos() + marginNanos; ) {
+            at = calendar.endNanos(at);
+            boundaries.add(at);
+        }
+        return boundaries;
+    }
+
+    private static double micros(long nanos) {
+        long roundedUp = (nanos + NANOS_PER_MICRO - 1) / NANOS_PER_MICRO;
+        return (double) roundedUp;
+    }
+}

@@ -1,0 +1,129 @@
+-- Runs a batch of calls, as Batch.java encodes it. Each key is read once and written once.
+--
+-- ARGV[1] is the header, ARGV[2] the calls' claims, and the rest are the rules. The reply is the time, and then five
+-- numbers for each claim that was judged: status, wait, remaining, reset and receipt.
+
+local DECIDE, JUDGE, ADJUST, RESET = 0, 1, 2, 3
+local ADMITTED, REFUSED, BANNED, TOO_COSTLY = 0, 1, 2, 3
+
+local rules = {}
+for i = 3, #ARGV do
+  local family, permits, window, capacity, max_cost, max_wait, setting, rest = unpack_at('<c2dddddd', ARGV[i])
+  local rule = { permits = permits, window = window, capacity = capacity, max_cost = max_cost, max_wait = max_wait }
+  basic(rule)
+  algorithms[family](rule, setting, string.sub(ARGV[i], rest))
+  rules[i - 2] = rule
+end
+
+local values = fetched_keys > 0 and call('MGET', unpack(KEYS, 1, fetched_keys)) or {}
+local states = {}
+
+local function write(state)
+  if state.changed then
+    state.rule.save(state)
+  elseif state.newly_banned then
+    state.rule.save_ban(state)
+    call('PEXPIRE', state.key, lifetime(state, 0), 'GT')
+  end
+end
+
+-- A state that one rule has advanced means nothing to another, which starts from what is stored.
+local function open(key, rule)
+  local state = states[key]
+  if state and state.rule == rule then
+    return state
+  elseif state then
+    write(state)
+    values[key] = nil
+  end
+  states[key] = rule.load(KEYS[key], values[key])
+  return states[key]
+end
+
+-- Returns the claim's status, and for a refusal the wait.
+local function judge(claim)
+  local state, cost = claim.state, claim.cost
+  if cost > state.rule.max_cost then
+    return TOO_COSTLY, NEVER
+  end
+  local retry = cost == 0 and 0 or state.rule.retry(state, cost, claim.max_wait)
+  if state.ban > now then
+    return BANNED, max(retry, state.ban - now)
+  elseif retry == 0 then
+    return ADMITTED, 0
+  elseif claim.ban > 0 then
+    state.ban, state.newly_banned = now + claim.ban, true
+  end
+  return REFUSED, max(retry, claim.ban)
+end
+
+local reply, replied = { now }, 1
+
+local function conclude(claim, charge)
+  local state, cost, status, wait = claim.state, claim.cost, claim.status, claim.wait
+  local rule, remaining, reset, receipt = state.rule, 0, wait, 0
+  if status == ADMITTED and cost > 0 then
+    wait = rule.delay(state, cost)
+    if charge then
+      receipt, state.changed = rule.charge(state, cost, claim.receipt), true
+    end
+  end
+  if status == TOO_COSTLY or state.ban <= now then
+    remaining, reset = rule.standing(state)
+  end
+  reply[replied + 1], reply[replied + 2], reply[replied + 3] = status, wait, remaining
+  reply[replied + 4], reply[replied + 5] = reset, receipt
+  replied = replied + 5
+end
+
+local function decide(claims, count, charge)
+  for i = 1, count do
+    local claim = claims[i]
+    claim.status, claim.wait = judge(claim)
+    charge = charge and (claim.status == ADMITTED or claim.enforced == 0)
+  end
+  for i = 1, count do
+    conclude(claims[i], charge)
+  end
+end
+
+local function adjust(claim)
+  local state = claim.state
+  if claim.cost > 0 then
+    state.rule.add(state, claim.cost, claim.receipt)
+  else
+    state.rule.refund(state, claim.receipt, -claim.cost)
+  end
+  state.changed = true
+end
+
+-- The claims' tables are used again from call to call.
+local claims, count, at = {}, 0, 1
+while at <= #ARGV[2] do
+  count = count + 1
+  local claim = claims[count] or {}
+  claims[count] = claim
+  local action, last, key, rule
+  action, last, key, rule, claim.enforced, claim.cost, claim.max_wait, claim.ban, claim.receipt, at =
+    unpack_at('<BBHHBdddd', ARGV[2], at)
+  claim.state = open(key, rules[rule])
+  if last == 1 then
+    if action == ADJUST then
+      adjust(claim)
+    elseif action == RESET then
+      call('DEL', KEYS[key])
+      states[key], values[key] = nil, false
+    elseif now <= deadline then -- Otherwise Redis hung, and the callers have long gone.
+      decide(claims, count, action == DECIDE)
+    end
+    count = 0
+  end
+end
+
+for key = 1, #KEYS do
+  if states[key] then
+    write(states[key])
+  end
+end
+
+return pack('<' .. string.rep('d', replied), unpack(reply))

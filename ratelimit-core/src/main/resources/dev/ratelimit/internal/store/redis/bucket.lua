@@ -1,0 +1,70 @@
+-- A level of used - carry / W, which requests raise and which drains at N per W.
+
+local function bucket(rule)
+  local permits, window, capacity = rule.permits, rule.window, rule.capacity
+
+  local function until_level(state, level)
+    return state.used <= level and 0 or ceil_div(state.used - level, window, -state.carry, permits)
+  end
+
+  local function lower(state, whole_permits, carry)
+    if state.used > whole_permits then
+      state.used, state.carry = state.used - whole_permits, carry
+    else
+      state.used, state.carry = 0, 0
+    end
+  end
+
+  local function drain(state, micros)
+    lower(state, floor_div(micros, permits, state.carry, window))
+  end
+
+  function rule.convert(state, written_window)
+    if written_window ~= window then
+      state.carry = floor_div(state.carry, window, 0, written_window)
+    end
+  end
+
+  function rule.elapse(state, time)
+    drain(state, time - state.stamp)
+  end
+
+  function rule.until_fits(state, cost)
+    return until_level(state, capacity - cost)
+  end
+
+  function rule.recovery(state)
+    return until_level(state, 0)
+  end
+
+  function rule.add(state, cost)
+    state.used = min(MAX_DEBT, state.used + cost)
+    return state.stamp + until_level(state, 0)
+  end
+  rule.charge = rule.add
+
+  function rule.refund(state, receipt, cost)
+    local undrained = receipt - state.stamp
+    if undrained >= ceil_div(cost, window, 0, permits) then
+      lower(state, cost, state.carry)
+    elseif undrained > 0 then
+      drain(state, undrained)
+    end
+  end
+
+  return until_level
+end
+
+algorithms.tb = bucket
+
+function algorithms.lb(rule, undelayed)
+  local until_level = bucket(rule)
+
+  function rule.delay(state)
+    return until_level(state, undelayed)
+  end
+
+  function rule.retry(state, cost, max_wait)
+    return from_now(state, max(rule.until_fits(state, cost), until_level(state, undelayed) - max_wait))
+  end
+end

@@ -1,0 +1,51 @@
+-- A sorted set of permits, each scored by when it lapses unless its node renews it. A member is the permit's id and
+-- cost. Two more members hold the cost in flight and the end of the ban, as scores of zero or less.
+
+function algorithms.cc(rule, permit_micros)
+  local RETRY = 1000000
+  local PERMIT = '<dd'
+  local capacity = rule.capacity
+
+  function rule.load(key)
+    local scores = call('ZMSCORE', key, 'ban', 'used')
+    local state = new_state(rule, key, 0 - (scores[1] or 0), now, 0 - (scores[2] or 0), 0)
+    for _, lapsed in ipairs(call('ZRANGEBYSCORE', key, '(0', digits(now))) do
+      rule.refund(state, unpack_at(PERMIT, lapsed))
+      state.changed = true
+    end
+    return state
+  end
+
+  function rule.save_ban(state)
+    call('ZADD', state.key, digits(-state.ban), 'ban')
+  end
+
+  function rule.save(state)
+    call('ZADD', state.key, digits(-state.ban), 'ban', digits(-state.used), 'used')
+    call('PEXPIRE', state.key, lifetime(state, state.used > 0 and permit_micros or 0))
+  end
+
+  function rule.until_fits(state, cost)
+    return state.used + cost <= capacity and 0 or RETRY
+  end
+  rule.retry = rule.until_fits
+
+  function rule.standing(state)
+    return max(0, capacity - state.used), 0
+  end
+
+  function rule.charge(state, cost, id)
+    call('ZADD', state.key, digits(now + permit_micros), pack(PERMIT, id, cost))
+    state.used = state.used + cost
+    return id
+  end
+
+  -- For a permit that is already held, to add is to renew. One that has lapsed stays so.
+  function rule.add(state, cost, id)
+    call('ZADD', state.key, 'XX', digits(now + permit_micros), pack(PERMIT, id, cost))
+  end
+
+  function rule.refund(state, id, cost)
+    state.used = state.used - cost * call('ZREM', state.key, pack(PERMIT, id, cost))
+  end
+end

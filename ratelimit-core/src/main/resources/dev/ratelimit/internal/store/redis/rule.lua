@@ -1,0 +1,80 @@
+-- What the algorithms share. Each file mirrors the Java class of its name, in whole microseconds.
+--
+-- A script is run from its first line on every call, so an algorithm is a function that is called only if the batch
+-- has a rule for it. It adds its functions to the rule, over those that `basic` gave.
+
+local call, pack, unpack_at = redis.call, struct.pack, struct.unpack
+
+local now, deadline, spare_millis, fetched_keys = unpack_at('<dddH', ARGV[1])
+if now == 0 then
+  local time = call('TIME')
+  now = time[1] * 1000000 + time[2]
+end
+
+local algorithms = {}
+
+-- The start of every stored string: the end of the ban, the stamp, used, carry, and one number of the algorithm's own.
+local HEAD, HEAD_BYTES = '<ddddd', 40
+
+-- Counts a wait from now. The state is ahead of now when the clock has stepped back.
+local function from_now(state, wait)
+  return wait <= 0 and 0 or min(NEVER, state.stamp - now + wait)
+end
+
+-- Returns the milliseconds for which to keep a key that has recovered this long after its stamp.
+local function lifetime(state, recovery)
+  return digits(ceil((max(state.stamp + recovery, state.ban, now) - now) / 1000) + spare_millis)
+end
+
+local function new_state(rule, key, ban, stamp, used, carry)
+  return { rule = rule, key = key, ban = ban, stamp = stamp, used = used, carry = carry, changed = false }
+end
+
+local function basic(rule)
+  local capacity = rule.capacity
+
+  -- Returns a key's state as of now and under this rule. The value is false if there is none, and nil if not yet read.
+  function rule.load(key, value)
+    if value == nil then
+      value = call('GET', key)
+    end
+    if not value then
+      return new_state(rule, key, 0, now, 0, 0)
+    end
+    local ban, stamp, used, carry, written_window = unpack_at(HEAD, value)
+    local state = new_state(rule, key, ban, stamp, used, carry)
+    rule.convert(state, written_window, value)
+    rule.advance(state, now)
+    return state
+  end
+
+  function rule.save(state, series)
+    local value = pack(HEAD, state.ban, state.stamp, state.used, state.carry, rule.window)
+    call('SET', state.key, series and value .. series or value, 'PX', lifetime(state, rule.recovery(state)))
+  end
+
+  function rule.save_ban(state)
+    call('SETRANGE', state.key, 0, pack('<d', state.ban))
+  end
+
+  function rule.advance(state, time)
+    if time > state.stamp then
+      rule.elapse(state, time)
+      state.stamp = time
+    end
+  end
+
+  function rule.retry(state, cost, max_wait)
+    return from_now(state, rule.until_fits(state, cost) - max_wait)
+  end
+
+  function rule.delay(state, cost)
+    return rule.until_fits(state, cost)
+  end
+
+  -- Returns what remains, and the wait until that grows.
+  function rule.standing(state)
+    local remaining = max(0, capacity - state.used)
+    return remaining, remaining == capacity and 0 or from_now(state, rule.until_fits(state, remaining + 1))
+  end
+end

@@ -1,0 +1,100 @@
+-- used is the cost of the entries from first up to stop. Requests at one time share an entry.
+
+function algorithms.sl(rule)
+  local MAX_ENTRIES = 2 ^ 20 -- SlidingWindowLog.MAX_ENTRIES
+  local TOTALS_WRAP_AT = 2 ^ 52
+  local permits, window = rule.permits, rule.window
+  local entries = log_entries(rule)
+  local get, set = entries.get, entries.set
+  windowed(rule)
+
+  local function time_of(state, index)
+    return (get(state, index))
+  end
+
+  -- Returns the cost of the window's entries before this one, which may be the end.
+  local function cost_before(state, index)
+    if index == state.stop then
+      return state.used
+    end
+    local _, total = get(state, index)
+    local _, first_total = get(state, state.first)
+    return (total - first_total) % TOTALS_WRAP_AT
+  end
+
+  -- Returns the first entry whose measure reaches the value. It is usually near the front, so the steps start small.
+  local function first_at_least(state, measure, value)
+    local low, high, step = state.first, state.stop, 1
+    while low < high do
+      local middle = min(low + step - 1, floor((low + high) / 2))
+      if measure(state, middle) >= value then
+        high = middle
+      else
+        low, step = middle + 1, step * 2
+      end
+    end
+    return low
+  end
+
+  function rule.elapse(state, time)
+    local first = first_at_least(state, time_of, time - window + 1)
+    if first > state.first then
+      state.used, state.first = state.used - cost_before(state, first), first
+    end
+  end
+
+  -- Time passes even if the clock has not, because a narrower window no longer holds the oldest entries.
+  function rule.load(key)
+    local state = entries.load(key)
+    state.stamp = max(state.stamp, now)
+    rule.elapse(state, state.stamp)
+    return state
+  end
+
+  function rule.save(state)
+    entries.save(state, lifetime(state, window))
+  end
+
+  function rule.until_fits(state, cost)
+    local excess = state.used + cost - permits
+    if excess <= 0 then
+      return 0
+    end
+    local last_to_leave = first_at_least(state, cost_before, excess) - 1
+    return max(0, time_of(state, last_to_leave) + window - state.stamp)
+  end
+
+  function rule.add(state, cost)
+    local size = state.stop - state.first
+    if size == 0 then
+      set(state, state.stop, state.stamp, 0)
+      state.stop = state.stop + 1
+    elseif time_of(state, state.stop - 1) ~= state.stamp then
+      if size < MAX_ENTRIES then
+        local _, first_total = get(state, state.first)
+        set(state, state.stop, state.stamp, (first_total + state.used) % TOTALS_WRAP_AT)
+        state.stop = state.stop + 1
+      else
+        local _, total = get(state, state.stop - 1)
+        set(state, state.stop - 1, state.stamp, total)
+      end
+    end
+    state.used = min(MAX_DEBT, state.used + cost)
+    return state.stamp
+  end
+
+  function rule.refund(state, receipt, cost)
+    local entry = first_at_least(state, time_of, receipt)
+    if entry == state.stop or time_of(state, entry) ~= receipt then
+      return
+    end
+    local charged = cost_before(state, entry + 1) - cost_before(state, entry)
+    local refunded = min(cost, charged)
+    local removed = refunded == charged and 1 or 0
+    for later = entry + 1, state.stop - 1 do
+      local time, total = get(state, later)
+      set(state, later - removed, time, (total - refunded) % TOTALS_WRAP_AT)
+    end
+    state.used, state.stop = state.used - refunded, state.stop - removed
+  end
+end
