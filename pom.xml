@@ -35,6 +35,7 @@
     <spring-boot.version>3.5.16</spring-boot.version>
     <archunit.version>1.5.0</archunit.version>
     <bucket4j.version>8.21.0</bucket4j.version>
+    <bucket4j-postgresql.version>8.14.0</bucket4j-postgresql.version>
     <ipaddress.version>5.6.2</ipaddress.version>
     <jqwik.version>1.9.3</jqwik.version>
     <jspecify.version>1.0.0</jspecify.version>
@@ -53,6 +54,11 @@
         <groupId>com.bucket4j</groupId>
         <artifactId>bucket4j_jdk17-core</artifactId>
         <version>${bucket4j.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.bucket4j</groupId>
+        <artifactId>bucket4j_jdk17-postgresql</artifactId>
+        <version>${bucket4j-postgresql.version}</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

@@ -35,9 +35,10 @@ final class Batch {
                 }
             }
         }
-        ByteBuffer encoded = Wire.buffer(parts * Wire.PART_BYTES);
+        byte[] claims = new byte[parts * Wire.PART_BYTES];
+        ByteBuffer encoded = Wire.wrap(claims);
         arguments.add(Wire.header(clock, deadlineMicros, keyNumbers.size()));
-        arguments.add(encoded.array());
+        arguments.add(claims);
         for (Call call : calls) {
             int left = call.parts().size();
             for (Call.Part part : call.parts()) {
@@ -59,7 +60,7 @@ final class Batch {
 
     /** Returns Redis's time when it ran the script. */
     static long timeMicros(byte[] reply) {
-        return (long) Wire.reader(reply).getDouble();
+        return (long) Wire.wrap(reply).getDouble();
     }
 
     /** Returns the calls that Redis left undone, because by its clock their deadline had passed. */
@@ -71,7 +72,7 @@ final class Batch {
 
     /** Answers all calls but the skipped ones. */
     void answer(byte[] reply) {
-        ByteBuffer in = Wire.reader(reply);
+        ByteBuffer in = Wire.wrap(reply);
         boolean inTime = in.getDouble() <= (double) deadlineMicros;
         for (Call call : calls) {
             if (!call.isDecision()) {

@@ -23,22 +23,19 @@ final class Wire {
 
     private Wire() {}
 
-    static ByteBuffer buffer(int bytes) {
-        return reader(new byte[bytes]);
-    }
-
-    static ByteBuffer reader(byte[] bytes) {
+    static ByteBuffer wrap(byte[] bytes) {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     /** The first {@code fetchedKeys} keys hold short strings, which the script reads with one command. */
     static byte[] header(RedisClock clock, long deadlineMicros, int fetchedKeys) {
-        return buffer(3 * Double.BYTES + Short.BYTES)
+        byte[] bytes = new byte[3 * Double.BYTES + Short.BYTES];
+        wrap(bytes)
                 .putDouble((double) clock.imposedMicros())
                 .putDouble((double) deadlineMicros)
                 .putDouble((double) clock.spareMillis())
-                .putShort((short) fetchedKeys)
-                .array();
+                .putShort((short) fetchedKeys);
+        return bytes;
     }
 
     /** The key and the rule are numbered from 1. */
@@ -59,7 +56,8 @@ final class Wire {
     static byte[] rule(Rule rule, long nowMicros) {
         RuleSpec spec = rule.spec();
         List<Long> boundaries = boundaries(spec, nowMicros * NANOS_PER_MICRO);
-        ByteBuffer out = buffer(2 + (6 + boundaries.size()) * Double.BYTES)
+        byte[] bytes = new byte[2 + (6 + boundaries.size()) * Double.BYTES];
+        ByteBuffer out = wrap(bytes)
                 .put(KeyNames.family(spec).getBytes(StandardCharsets.US_ASCII))
                 .putDouble((double) spec.limit().permits())
                 .putDouble(micros(spec.limit().windowNanos()))
@@ -68,14 +66,14 @@ final class Wire {
                 .putDouble(micros(spec.maxWaitNanos()))
                 .putDouble(setting(spec));
         boundaries.forEach(boundary -> out.putDouble(micros(boundary)));
-        return out.array();
+        return bytes;
     }
 
     static Verdict verdict(ByteBuffer in) {
         Status status = STATUSES[(int) in.getDouble()];
-        long waitNanos = (long) in.getDouble() * NANOS_PER_MICRO;
+        long waitNanos = ((long) in.getDouble()) * NANOS_PER_MICRO;
         long remaining = (long) in.getDouble();
-        long resetNanos = (long) in.getDouble() * NANOS_PER_MICRO;
+        long resetNanos = ((long) in.getDouble()) * NANOS_PER_MICRO;
         return new Verdict(status, waitNanos, remaining, resetNanos, (long) in.getDouble(), false);
     }
 

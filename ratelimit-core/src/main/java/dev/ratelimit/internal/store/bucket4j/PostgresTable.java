@@ -1,0 +1,159 @@
+package dev.ratelimit.internal.store.bucket4j;
+
+import dev.ratelimit.TimeSource;
+import dev.ratelimit.internal.config.ConfigurationException;
+import dev.ratelimit.internal.config.Setting;
+import dev.ratelimit.internal.store.guard.Daemon;
+import io.github.bucket4j.TimeMeter;
+import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
+import io.github.bucket4j.distributed.jdbc.PrimaryKeyMapper;
+import io.github.bucket4j.distributed.proxy.ProxyManager;
+import io.github.bucket4j.postgresql.Bucket4jPostgreSQL;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The table of {@code store: jdbc}: a row for each bucket, until it is full again. */
+public final class PostgresTable implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(PostgresTable.class);
+    private static final Pattern NAME = Pattern.compile("([A-Za-z_]\\w{0,62}\\.)?[A-Za-z_]\\w{0,62}");
+    private static final Duration KEPT_AFTER_RECOVERY = Duration.ofSeconds(10);
+    private static final Duration SWEEP_INTERVAL = Duration.ofMinutes(1);
+    private static final int ROWS_PER_DELETE = 1000;
+
+    /** Bucket4j inserts an empty row before it fills it. The default lets that expire too, if its node dies between. */
+    private static final String DEFINITION = """
+            CREATE TABLE %1$s (id text PRIMARY KEY, state bytea, \
+            expires_at bigint DEFAULT extract(epoch FROM now()) * 1000 + 60000); CREATE INDEX ON %1$s (expires_at);""";
+
+    private final DataSource dataSource;
+    private final Setting setting;
+    private final String name;
+    private final boolean create;
+    private final TimeSource clock;
+    private final Daemon sweeper = new Daemon("jdbc-sweeper", this::sweep);
+    private final AtomicBoolean sweeping = new AtomicBoolean();
+
+    /** With {@code create}, a missing table is made as soon as the database answers. */
+    public PostgresTable(DataSource dataSource, Setting name, boolean create, TimeSource clock) {
+        this.dataSource = dataSource;
+        this.setting = name;
+        this.name = name.value().trim();
+        this.create = create;
+        this.clock = clock;
+        if (!NAME.matcher(this.name).matches()) {
+            throw name.invalid(
+                    "which is not a plain table name",
+                    "Use letters, digits and '_', after a schema and '.' if need be.");
+        }
+    }
+
+    /** Refuses a database that is not PostgreSQL or lacks the table. One that is down may be right, and passes. */
+    public void verify(String createProperty) {
+        try (Connection connection = dataSource.getConnection()) {
+            String product = connection.getMetaData().getDatabaseProductName();
+            if (!product.equals("PostgreSQL")) {
+                throw new ConfigurationException(
+                        "store: jdbc needs PostgreSQL, but the DataSource is " + product + ".",
+                        "Declare Bucket4j's ProxyManager for that database as a bean, and use store: bucket4j.");
+            }
+            if (!create && !exists(connection)) {
+                throw setting.invalid(
+                        "but the database has no such table",
+                        "Set " + createProperty + "=true, or run: " + DEFINITION.formatted(name));
+            }
+        } catch (SQLException down) {
+            LOG.debug("The database is down, so the table {} cannot be checked", name, down);
+        }
+    }
+
+    @Override
+    public void close() {
+        sweeper.close();
+    }
+
+    TimeSource clock() {
+        return clock;
+    }
+
+    ProxyManager<String> manager(Duration timeout) {
+        return Bucket4jPostgreSQL.selectForUpdateBasedBuilder(dataSource)
+                .primaryKeyMapper(PrimaryKeyMapper.STRING)
+                .table(name)
+                .expirationAfterWrite(
+                        ExpirationAfterWriteStrategy.basedOnTimeForRefillingBucketUpToMax(KEPT_AFTER_RECOVERY))
+                .requestTimeout(timeout)
+                .clientClock(new Meter(clock))
+                .build();
+    }
+
+    /** Creates the table if it should, and starts to sweep it. Nodes that start together take turns. */
+    void prepare() throws SQLException {
+        if (create) {
+            try (Connection connection = dataSource.getConnection();
+                    Statement statement = connection.createStatement()) {
+                connection.setAutoCommit(false);
+                statement.execute("SELECT pg_advisory_xact_lock(hashtext('ratelimit " + name + "'))");
+                if (!exists(connection)) {
+                    statement.execute(DEFINITION.formatted(name));
+                }
+                connection.commit();
+            }
+        }
+        if (sweeping.compareAndSet(false, true)) {
+            sweeper.start();
+        }
+    }
+
+    /** Bucket4j's own {@code removeExpired} commits nothing on a pool that has auto-commit off. */
+    int removeExpired(Instant now) throws SQLException {
+        String sql =
+                "DELETE FROM %1$s WHERE id IN (SELECT id FROM %1$s WHERE expires_at < ? LIMIT ? FOR UPDATE SKIP LOCKED)";
+        try (Connection connection = dataSource.getConnection();
+                PreparedStatement delete = connection.prepareStatement(sql.formatted(name))) {
+            connection.setAutoCommit(true);
+            delete.setLong(1, now.toEpochMilli());
+            delete.setInt(2, ROWS_PER_DELETE);
+            return delete.executeUpdate();
+        }
+    }
+
+    private long sweep() {
+        try {
+            return removeExpired(Instant.now()) == ROWS_PER_DELETE ? 0 : SWEEP_INTERVAL.toNanos();
+        } catch (SQLException failure) {
+            LOG.debug("Expired rows stay in {} until the next sweep", name, failure);
+            return SWEEP_INTERVAL.toNanos();
+        }
+    }
+
+    private boolean exists(Connection connection) throws SQLException {
+        try (PreparedStatement query = connection.prepareStatement("SELECT to_regclass(?) IS NOT NULL")) {
+            query.setString(1, name);
+            try (ResultSet row = query.executeQuery()) {
+                return row.next() && row.getBoolean(1);
+            }
+        }
+    }
+
+    private record Meter(TimeSource clock) implements TimeMeter {
+        @Override
+        public long currentTimeNanos() {
+            return clock.epochNanos();
+        }
+
+        @Override
+        public boolean isWallClockBased() {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.ratelimit.internal.store.bucket4j;
+
+import dev.ratelimit.internal.store.guard.StoreUnavailableException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+
+/**
+ * The few threads that call Bucket4j, which keeps its writes out of callers' transactions and takes few of the
+ * application's connections. One key's tasks run on one thread, in order.
+ */
+final class Workers implements AutoCloseable {
+    private static final int THREADS = 4;
+    private static final int MAX_WAITING_TASKS = 10_000;
+
+    private final List<ThreadPoolExecutor> threads;
+    private final Semaphore room = new Semaphore(MAX_WAITING_TASKS);
+
+    Workers(String store) {
+        this.threads = IntStream.range(0, THREADS)
+                .mapToObj(i -> start("ratelimit-" + store + "-" + i))
+                .toList();
+    }
+
+    /** Never blocks. What the task throws fails the answer. */
+    void submit(String keyName, CompletableFuture<?> answer, Runnable task) {
+        if (!room.tryAcquire()) {
+            throw new StoreUnavailableException("too many calls are waiting");
+        }
+        threads.get(Math.floorMod(keyName.hashCode(), THREADS)).execute(() -> {
+            room.release();
+            try {
+                task.run();
+            } catch (RuntimeException failure) {
+                answer.completeExceptionally(failure);
+            }
+        });
+    }
+
+    @Override
+    public void close() {
+        threads.forEach(ThreadPoolExecutor::shutdownNow);
+    }
+
+    /** Adding to this kind of queue takes no lock. */
+    private static ThreadPoolExecutor start(String name) {
+        ThreadPoolExecutor executor =
+                new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedTransferQueue<>(), work -> {
+                    Thread thread = new Thread(work, name);
+                    thread.setDaemon(true);
+                    return thread;
+                });
+        executor.prestartCoreThread();
+        return executor;
+    }
+}
