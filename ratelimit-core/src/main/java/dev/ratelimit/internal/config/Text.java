@@ -28,7 +28,7 @@ public final class Text {
     }
 
     public static String dashed(Enum<?> constant) {
-        return dashed(constant.name());
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     public static String shortened(String text) {

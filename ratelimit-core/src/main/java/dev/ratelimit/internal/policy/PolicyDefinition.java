@@ -39,6 +39,7 @@ public record PolicyDefinition(
         Count count,
         long banNanos,
         boolean ignoreCase,
+        boolean lease,
         OverloadSettings overload) {
 
     /** A name goes into headers, key names, URLs and meter tags as it is. */
@@ -77,6 +78,7 @@ public record PolicyDefinition(
                 settings.read("count", s -> count(s, algorithm), Count.ALL),
                 settings.read("ban", Setting::asNanos, 0L),
                 settings.read("ignore-case", Setting::asBoolean, false),
+                settings.read("lease", Setting::asBoolean, false),
                 overload);
         definition.refuseBanOnAQueue();
         return definition;

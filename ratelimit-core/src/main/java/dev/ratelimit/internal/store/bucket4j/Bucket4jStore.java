@@ -9,6 +9,7 @@ import dev.ratelimit.internal.store.guard.Breaker;
 import dev.ratelimit.internal.store.guard.FloodGuard;
 import dev.ratelimit.internal.store.guard.InTurn;
 import dev.ratelimit.internal.store.guard.KeyNames;
+import dev.ratelimit.internal.store.lease.LeasingStore;
 import dev.ratelimit.internal.store.memory.SystemTime;
 import io.github.bucket4j.BucketConfiguration;
 import io.github.bucket4j.distributed.proxy.ProxyManager;
@@ -48,7 +49,7 @@ public final class Bucket4jStore implements Store {
         breaker.start();
     }
 
-    /** Returns the store behind its flood guard. It waits for one attempt to reach the manager's storage. */
+    /** Returns the store behind its leases and flood guard. It waits for one attempt to reach the manager's storage. */
     public static Store open(ProxyManager<String> manager, String namespace, Duration timeout) {
         return guarded(new Bucket4jStore(manager, namespace, timeout, new SystemTime(), null));
     }
@@ -109,7 +110,7 @@ public final class Bucket4jStore implements Store {
     }
 
     private static Store guarded(Store store) {
-        return new FloodGuard(store, System::nanoTime);
+        return new LeasingStore(new FloodGuard(store, System::nanoTime), System::nanoTime);
     }
 
     private CompletableFuture<List<Verdict>> decideAlone(List<Claim> one, boolean charge) {

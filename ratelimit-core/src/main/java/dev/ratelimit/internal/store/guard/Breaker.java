@@ -68,7 +68,6 @@ public final class Breaker implements AutoCloseable {
      * @param shard the part of the store that answers; one that is healthy does not hide another's failures
      * @param call completes the future that it is given, and finds it complete if the timeout came first
      */
-    @SuppressWarnings("FutureReturnValueIgnored") // The caller gets the same failure.
     public <T> CompletableFuture<T> call(Object shard, Consumer<CompletableFuture<T>> call) {
         Outage current = outage;
         if (current != null) {
@@ -76,13 +75,13 @@ public final class Breaker implements AutoCloseable {
         }
         long startNanos = System.nanoTime();
         CompletableFuture<T> answer = deadlines.newFuture(startNanos);
-        answer.whenComplete((unused, failure) -> record(shard, startNanos, failure));
+
         try {
             call.accept(answer);
         } catch (RuntimeException failure) {
             answer.completeExceptionally(failure);
         }
-        return answer;
+        return answer.whenComplete((unused, failure) -> record(shard, startNanos, failure));
     }
 
     /** Returns a future that fails after the timeout, for work that is made of several calls. */

@@ -9,6 +9,7 @@ import dev.ratelimit.internal.store.guard.Breaker;
 import dev.ratelimit.internal.store.guard.FloodGuard;
 import dev.ratelimit.internal.store.guard.InTurn;
 import dev.ratelimit.internal.store.guard.KeyNames;
+import dev.ratelimit.internal.store.lease.LeasingStore;
 import dev.ratelimit.internal.store.redis.Call.Action;
 import dev.ratelimit.internal.store.redis.Call.Part;
 import io.lettuce.core.cluster.SlotHash;
@@ -55,13 +56,14 @@ public final class RedisStore implements Store {
     }
 
     /**
-     * Returns the store behind its flood guard. It waits for one attempt to connect, and goes on trying in the
+     * Returns the store behind its leases and flood guard. It waits for one attempt to connect, and goes on trying in the
      * background if that fails.
      *
      * @param namespace applications that have the same one share their budgets
      */
     public static Store open(RedisTarget target, String namespace, Duration timeout) {
-        return new FloodGuard(new RedisStore(target, namespace, timeout, null), System::nanoTime);
+        Store redis = new RedisStore(target, namespace, timeout, null);
+        return new LeasingStore(new FloodGuard(redis, System::nanoTime), System::nanoTime);
     }
 
     @Override

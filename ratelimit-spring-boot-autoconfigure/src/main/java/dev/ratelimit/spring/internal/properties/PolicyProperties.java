@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxWait How long to wait for permits instead of refusing.
  * @param store Where the policy counts. Defaults to ratelimit.store.
  * @param onStoreFailure What to do while the store cannot answer. Defaults to local.
+ * @param lease Whether a node takes blocks of permits from a shared store, to decide a busy key by itself.
  * @param capacity Most tokens that a token bucket holds. Defaults to the limit's number.
  * @param warmUp How long a cold token bucket takes to reach its rate.
  * @param burst Number of requests that a leaky bucket queues.
@@ -59,6 +60,7 @@ public record PolicyProperties(
         @Nullable String maxWait,
         @Nullable StoreKind store,
         @Nullable OnStoreFailure onStoreFailure,
+        @Nullable Boolean lease,
         @Nullable String capacity,
         @Nullable String warmUp,
         @Nullable String burst,

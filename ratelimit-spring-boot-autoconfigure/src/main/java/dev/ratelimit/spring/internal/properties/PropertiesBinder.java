@@ -51,6 +51,13 @@ public final class PropertiesBinder {
         }
     }
 
+    static void checkTimeout(String name, Duration timeout) {
+        if (timeout.compareTo(Duration.ofMillis(1)) < 0 || timeout.compareTo(Duration.ofMinutes(1)) > 0) {
+            throw setting(name, timeout.toMillis() + "ms")
+                    .invalid("which is out of range", "Use a time from 1ms to 60s.");
+        }
+    }
+
     /** Nothing else is read, so that turning the limiter off also gets past a bad setting. */
     private static RateLimitProperties disabled() {
         return new Binder(new MapConfigurationPropertySource(Map.of(PREFIX + ".enabled", false)))

@@ -40,7 +40,8 @@ public record RateLimitProperties(
         @DefaultValue Memory memory,
         @DefaultValue FilterOrder filterOrder,
         @DefaultValue @NestedConfigurationProperty RedisProperties redis,
-        @DefaultValue @NestedConfigurationProperty JdbcProperties jdbc) {
+        @DefaultValue @NestedConfigurationProperty JdbcProperties jdbc,
+        @DefaultValue @NestedConfigurationProperty Bucket4jProperties bucket4j) {
 
     public RateLimitProperties {
         PropertiesBinder.checkRange("ipv6-prefix", ipv6Prefix, 16, 128);

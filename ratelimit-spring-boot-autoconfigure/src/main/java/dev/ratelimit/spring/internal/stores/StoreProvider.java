@@ -9,6 +9,6 @@ import dev.ratelimit.internal.store.Store;
 public interface StoreProvider {
     StoreKind kind();
 
-    /** Opens the store without waiting for its server, or throws a {@link ConfigurationException} about the setting. */
+    /** Opens the store whether or not its server is up, or throws a {@link ConfigurationException} about the setting. */
     Store open(Setting store);
 }

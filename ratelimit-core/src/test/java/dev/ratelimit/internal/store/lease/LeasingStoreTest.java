@@ -1,0 +1,194 @@
+package dev.ratelimit.internal.store.lease;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.ratelimit.Rig;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.internal.store.CountingStore;
+import dev.ratelimit.internal.store.Store;
+import dev.ratelimit.internal.store.guard.FloodGuard;
+import dev.ratelimit.internal.store.redis.RedisStore;
+import dev.ratelimit.internal.store.redis.RedisTarget;
+import dev.ratelimit.testsupport.Await;
+import dev.ratelimit.testsupport.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Three nodes on one clock. */
+class LeasingStoreTest {
+    private final Rig rig = new Rig();
+    private final CountingStore remote = new CountingStore(rig);
+    private final List<LeasingStore> nodes = Stream.generate(
+                    () -> new LeasingStore(new FloodGuard(remote, rig::epochNanos), rig::epochNanos))
+            .limit(3)
+            .toList();
+    private final LeasingStore node = nodes.get(0);
+
+    @AfterEach
+    void close() {
+        nodes.forEach(Store::close);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"fixed-window, 100", "fixed-window, 120", "fixed-window, 300", "token-bucket, 120", "token-bucket, 300"
+    })
+    void unevenTrafficUsesNearlyAllOfTheLimitAndNeverMore(String algorithm, int offeredPercent) {
+        int limit = 10_000;
+        int seconds = 10;
+        boolean window = algorithm.equals("fixed-window");
+        Claim claim = Rig.claim(rig.policy("lease=true limit=" + limit + "/s algorithm=" + algorithm), "key", 1);
+        SplittableRandom random = new SplittableRandom(1);
+        long total = 0;
+        for (int second = 1; second <= seconds; second++) {
+            long admitted = 0;
+            for (int milli = 0; milli < 1000; milli++) {
+                for (int i = 0; i < limit / 1000 * offeredPercent / 100; i++) {
+                    int draw = random.nextInt(10);
+                    admitted += admits(nodes.get(Math.max(0, draw - 7)), claim) ? 1 : 0;
+                }
+                rig.advance(Duration.ofMillis(1));
+                if (milli % 100 == 0) {
+                    nodes.forEach(LeasingStore::sweep);
+                }
+            }
+            total += admitted;
+            assertThat(window ? admitted : total).isLessThanOrEqualTo(window ? limit : limit * (second + 1L));
+        }
+        long allowed = limit * (seconds + (window ? 0L : 1L));
+        System.out.printf("%s at %d%%: %.2f%% of the limit used%n", algorithm, offeredPercent, 100.0 * total / allowed);
+        assertThat(total).isGreaterThanOrEqualTo(allowed * 98 / 100);
+    }
+
+    @Test
+    void aBusyKeyIsDecidedLocallyAndWhatIsUnusedGoesBack() {
+        Claim claim = busy(10_000);
+        assertThat(remote.calls.get()).isLessThan(40);
+        assertThat(usedInStore(claim)).isGreaterThan(10_000);
+        rig.advance(Duration.ofSeconds(1));
+        node.sweep();
+        Await.until("the blocks are back", () -> usedInStore(claim) == 10_000);
+        rig.advance(Duration.ofSeconds(1));
+        node.sweep();
+        assertThat(node.describe()).containsEntry("leasedKeys", 0);
+    }
+
+    @Test
+    void aNodeThatStopsHandsBackItsBlocks() {
+        Claim claim = busy(1000);
+        node.close();
+        assertThat(usedInStore(claim)).isEqualTo(1000);
+    }
+
+    @Test
+    void aQuietKeyTakesNoBlock() {
+        assertThat(usedInStore(busy(5))).isEqualTo(5);
+    }
+
+    @Test
+    void aLeasedPermitIsPutBackWhenAnotherPolicyRefusesOrTheStoreFails() {
+        Claim leased = busy(1000);
+        Claim tight = Rig.claim(rig.policy("limit=1/h count=failures"), "key", 1);
+        for (int i = 0; i < 5; i++) {
+            node.decide(List.of(leased, tight)).join();
+        }
+        remote.down = true;
+        assertThat(node.decide(List.of(leased, tight))).isCompletedExceptionally();
+        node.close();
+        assertThat(usedInStore(leased)).isEqualTo(1001);
+    }
+
+    @Test
+    void aLowerLimitOrAResetEndsTheLease() {
+        Claim claim = busy(1000);
+        assertThat(admits(
+                        node,
+                        claim.with(
+                                Rig.definition("lower", "limit=10/day algorithm=fixed-window")
+                                        .rule(),
+                                1)))
+                .isFalse();
+        node.reset(claim).join();
+        assertThat(admits(node, claim)).isTrue();
+        assertThat(usedInStore(claim)).isOne();
+    }
+
+    @Test
+    void newKeysTakeBoundedRoom() {
+        Policy policy = rig.policy("lease=true limit=10/s");
+        assertThat(IntStream.range(0, 20_000).allMatch(i -> admits(node, Rig.claim(policy, "k" + i, 1))))
+                .isTrue();
+        assertThat(node.describe()).containsEntry("leasedKeys", 10_000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "algorithm=leaky-bucket",
+                "algorithm=sliding-window-log",
+                "algorithm=sliding-window-counter",
+                "warm-up=1s",
+                "plans.pro.max-wait=1s",
+                "ban=1h",
+                "count=failures"
+            })
+    void whatALeaseWouldBreakIsRefused(String setting) {
+        assertThatThrownBy(() -> node.check(Rig.definition("p", "lease=true limit=10/s " + setting)))
+                .hasMessageStartingWith("p.lease is 'true'");
+    }
+
+    @Test
+    void threadsOnThreeNodesOfARealRedisGetNoMoreThanTheLimit() throws InterruptedException {
+        Claim claim = Rig.claim(rig.policy("lease=true limit=100000/12months algorithm=fixed-window"), "key", 1);
+        List<Store> fleet = Stream.generate(() ->
+                        RedisStore.open(RedisTarget.of(RedisServer.shared().uri()), "leases", Duration.ofSeconds(30)))
+                .limit(3)
+                .toList();
+        LongAdder admitted = new LongAdder();
+        ExecutorService threads = Executors.newFixedThreadPool(10);
+        threads.invokeAll(IntStream.range(0, 10)
+                .mapToObj(thread -> Executors.callable(() -> admitted.add(IntStream.range(0, 15_000)
+                        .filter(i -> admits(fleet.get(Math.max(0, thread - 7)), claim))
+                        .count())))
+                .toList());
+        threads.shutdown();
+        fleet.subList(0, 2).forEach(Store::close);
+        assertThat(admitted.sum()).isLessThanOrEqualTo(100_000);
+        Await.until(
+                "every permit is either used or back",
+                () -> fleet.get(2)
+                                .decide(List.of(claim.with(claim.rule(), 0)))
+                                .join()
+                                .get(0)
+                                .remaining()
+                        == 100_000 - admitted.sum());
+        fleet.get(2).close();
+    }
+
+    private Claim busy(int requests) {
+        Claim claim = Rig.claim(rig.policy("lease=true limit=1000000/day algorithm=fixed-window"), "key", 1);
+        assertThat(IntStream.range(0, requests).allMatch(i -> admits(node, claim)))
+                .isTrue();
+        return claim;
+    }
+
+    private long usedInStore(Claim claim) {
+        return 1_000_000 - rig.memory.decideNow(claim.with(claim.rule(), 0)).remaining();
+    }
+
+    private static boolean admits(Store store, Claim claim) {
+        return store.decide(List.of(claim)).join().get(0).admitted();
+    }
+}

@@ -1,0 +1,72 @@
+package dev.ratelimit.internal.store.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.ratelimit.Rig;
+import dev.ratelimit.internal.policy.Policies;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.internal.store.Store;
+import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Status;
+import dev.ratelimit.testsupport.RedisServer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvFileSource;
+
+/** Later releases must read these keys, as of nine minutes after they were written. Add to them; never change them. */
+class StoredFormatTest {
+    private static final RedisServer REDIS = RedisServer.shared();
+    private static final Rig RIG = new Rig();
+    private static final Store STORE =
+            new RedisStore(RedisTarget.of(REDIS.uri()), "format", Duration.ofSeconds(30), RIG);
+
+    @BeforeAll
+    static void letTimePass() {
+        RIG.advance(Duration.ofMinutes(9));
+    }
+
+    @AfterAll
+    static void close() {
+        STORE.close();
+    }
+
+    @ParameterizedTest
+    @CsvFileSource(resources = "/formats/redis-1.csv", delimiter = '|')
+    void readsStringsOfFormatOne(String settings, String key, String hex, Status status, long remaining) {
+        REDIS.call("SET", key, bytes(hex));
+        assertThat(ask(settings))
+                .extracting(Verdict::status, Verdict::remaining)
+                .containsExactly(status, remaining);
+    }
+
+    @Test
+    void readsPermitsOfFormatOne() {
+        String key = "rl1:format:fixture:cc:{K9gGyX8OAK8aH8Myj6djqQ}";
+        REDIS.call("ZADD", key, "0", "ban", "-5", "used");
+        REDIS.call("ZADD", key, "1799020810000000", bytes("00000000000045400000000000000840"));
+        REDIS.call("ZADD", key, "1799021345000000", bytes("00000000008045400000000000000040"));
+        assertThat(ask("algorithm=concurrency limit=10").remaining()).isEqualTo(7);
+    }
+
+    @Test
+    void readsSettingsOfFormatOne() {
+        REDIS.call("HSET", "rl1:format:_settings", "name", "value");
+        assertThat(STORE.sharedSettings().orElseThrow().readAll().join()).isEqualTo(Map.of("name", "value"));
+    }
+
+    private static Verdict ask(String settings) {
+        Policy policy = new Policies(RIG).add(Rig.definition("fixture", settings));
+        return STORE.decide(List.of(Rig.claim(policy, "alice", 1))).join().get(0);
+    }
+
+    private static String bytes(String hex) {
+        return new String(HexFormat.of().parseHex(hex), StandardCharsets.ISO_8859_1);
+    }
+}
