@@ -1,0 +1,63 @@
+package dev.ratelimit.spring;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses CLASSES = new ClassFileImporter()
+            .withImportOption(new ImportOption.DoNotIncludeTests())
+            .importPackages("dev.ratelimit.spring");
+
+    @Test
+    void packagesFormNoCycles() {
+        slices().matching("dev.ratelimit.spring.internal.(*)..")
+                .should()
+                .beFreeOfCycles()
+                .check(CLASSES);
+    }
+
+    @Test
+    void whatEveryEntryPointSharesKnowsNoServer() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        "..address..",
+                        "..request..",
+                        "..keys..",
+                        "..annotation..",
+                        "..policies..",
+                        "..http..",
+                        "..properties..",
+                        "..startup..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage(
+                        "jakarta.servlet..",
+                        "org.springframework.web.servlet..",
+                        "org.springframework.web.reactive..",
+                        "reactor..",
+                        "org.springframework.security..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void nothingUsesEitherJackson() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("com.fasterxml..", "tools.jackson..")
+                .check(CLASSES);
+    }
+
+    @Test
+    void everyPackageIsNullMarked() {
+        assertThat(CLASSES).allMatch(type -> type.getPackage().isAnnotatedWith(NullMarked.class));
+    }
+}
