@@ -143,9 +143,19 @@ class StartupTest {
 
     @Test
     void configurationAsPeopleTypeItMeansTheSame() {
-        String yaml =
-                "RateLimit:\r\n\r\n  Policies:\r\n    Per_IP:\r\n      Limit: ' 100 PER Minute '\r\n      algorithm: ' Sliding_Window_Counter'\r\n"
-                        + "      excludePaths: /users/0\r\n      paths: 'users/** , /login/'\r\n      methods: get, Post\r\n      key: 'IP + Header: X-Tenant'\r\n      mode: OFF\r\n";
+        String yaml = """
+                RateLimit:
+
+                  Policies:
+                    Per_IP:
+                      Limit: ' 100 PER Minute '
+                      algorithm: ' Sliding_Window_Counter'
+                      excludePaths: /users/0
+                      paths: 'users/** , /login/'
+                      methods: get, Post
+                      key: 'IP + Header: X-Tenant'
+                      mode: OFF
+                """.replace("\n", "\r\n");
         Contexts.web(yaml, Users.class).run(context -> {
             Catalog catalog = context.getBean(Catalog.class);
             Policy policy = catalog.policy("per-ip");
