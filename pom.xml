@@ -141,6 +141,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- The formatter and Error Prone on all code, NullAway on the source; any warning fails. -->
     <profile>
       <id>lint</id>

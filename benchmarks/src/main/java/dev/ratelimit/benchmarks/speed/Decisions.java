@@ -1,0 +1,75 @@
+package dev.ratelimit.benchmarks.speed;
+
+import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/** One admitted decision on a random key, measured by JMH in a fresh JVM. */
+@State(Scope.Benchmark)
+@SuppressWarnings("NullAway.Init") // JMH sets the parameters and calls setUp.
+public class Decisions {
+    @Param("token-bucket")
+    public String subject;
+
+    @Param("1")
+    public int keyCount;
+
+    @Param("ORDINARY")
+    public Keys keyKind;
+
+    @Param("0")
+    public int redisPort;
+
+    private Limiter limiter;
+    private String[] keys;
+
+    static double perSecond(String subject, int keyCount, Keys keyKind, int threads, int redisPort) throws RunnerException {
+        return new Runner(new OptionsBuilder()
+                        .include(Decisions.class.getName())
+                        .param("subject", subject)
+                        .param("keyCount", Integer.toString(keyCount))
+                        .param("keyKind", keyKind.name())
+                        .param("redisPort", Integer.toString(redisPort))
+                        .threads(threads)
+                        .forks(1)
+                        .jvmArgs("-Xms3g", "-Xmx3g", "-XX:+UseG1GC", "-Djmh.shutdownTimeout=0")
+                        .warmupIterations(1)
+                        .warmupTime(TimeValue.seconds(redisPort == 0 ? 3 : 8))
+                        .measurementIterations(1)
+                        .measurementTime(TimeValue.seconds(redisPort == 0 ? 2 : 3))
+                        .shouldFailOnError(true)
+                        .verbosity(VerboseMode.valueOf(System.getProperty("jmh", "SILENT")))
+                        .build())
+                .runSingle()
+                .getPrimaryResult()
+                .getScore();
+    }
+
+    @Setup
+    public void setUp() {
+        limiter = Limiters.named(subject, redisPort);
+        keys = new String[keyCount];
+        Arrays.setAll(keys, keyKind::key);
+        for (String key : keys) {
+            limiter.take(key, Limiter.STANDING_COST);
+        }
+    }
+
+    @Benchmark
+    public long decide() {
+        long remaining = limiter.take(keys[keyCount == 1 ? 0 : ThreadLocalRandom.current().nextInt(keyCount)], 1);
+        if (remaining < 0) {
+            throw new IllegalStateException(subject + " refused, so this would not measure admitted requests");
+        }
+        return remaining;
+    }
+}

@@ -1,0 +1,13 @@
+package dev.ratelimit.benchmarks.speed;
+
+/** Ours or a peer, with a limit so large that it admits everything, and so slow that it has to remember every key. */
+interface Limiter {
+    long CAPACITY = 1_000_000_000_000L;
+    long REFILL_PER_MINUTE = 100;
+
+    /** What a key has used before it is measured, which takes hours to come back. */
+    int STANDING_COST = 100_000;
+
+    /** Returns what remains where the limiter tells, and a negative number if it refuses. */
+    long take(String key, int cost);
+}

@@ -1,0 +1,110 @@
+package dev.ratelimit.benchmarks.speed;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.github.bucket4j.Bandwidth;
+import io.github.bucket4j.Bucket;
+import io.github.bucket4j.BucketConfiguration;
+import io.github.bucket4j.ConsumptionProbe;
+import io.github.bucket4j.distributed.ExpirationAfterWriteStrategy;
+import io.github.bucket4j.distributed.proxy.ProxyManager;
+import io.github.bucket4j.distributed.proxy.optimization.Optimizations;
+import io.github.bucket4j.redis.lettuce.Bucket4jLettuce;
+import io.github.resilience4j.ratelimiter.RateLimiterConfig;
+import io.github.resilience4j.ratelimiter.internal.AtomicRateLimiter;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import org.redisson.Redisson;
+import org.redisson.api.RRateLimiter;
+import org.redisson.api.RateType;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+
+/** Each subject in its best ordinary set-up. They last as long as the process, which measures only one. */
+final class Limiters {
+    private static final Bandwidth BANDWIDTH =
+            Bandwidth.builder().capacity(Limiter.CAPACITY).refillGreedy(Limiter.REFILL_PER_MINUTE, Duration.ofMinutes(1)).build();
+
+    private Limiters() {}
+
+    static Limiter named(String name, int redisPort) {
+        return switch (name) {
+            case "bucket4j" -> oneBucket();
+            case "bucket4j-caffeine" -> bucketsInCaffeine();
+            case "guava" -> guava();
+            case "resilience4j" -> resilience4j();
+            case "redis" -> Ours.limiter(Ours.startOnRedis(redisPort, Ours.settingsOf("token-bucket")));
+            case "redis-incr" -> incr(redisPort);
+            case "redis-bucket4j" -> bucketsOnRedis(redisPort, false);
+            case "redis-bucket4j-batching" -> bucketsOnRedis(redisPort, true);
+            case "redis-redisson" -> redisson(redisPort);
+            default -> Ours.limiter(Ours.start(Ours.settingsOf(name)));
+        };
+    }
+
+    private static Limiter oneBucket() {
+        Bucket bucket = Bucket.builder().addLimit(BANDWIDTH).build();
+        return (key, cost) -> remaining(bucket, cost);
+    }
+
+    /** Bounded and expiring, as a cache that faces the internet has to be. */
+    private static Limiter bucketsInCaffeine() {
+        LoadingCache<String, Bucket> buckets = Caffeine.newBuilder()
+                .maximumSize(20_000_000)
+                .expireAfterAccess(Duration.ofHours(1))
+                .build(key -> Bucket.builder().addLimit(BANDWIDTH).build());
+        return (key, cost) -> remaining(buckets.get(key), cost);
+    }
+
+    private static Limiter guava() {
+        var limiter = com.google.common.util.concurrent.RateLimiter.create(1e12);
+        return (key, cost) -> limiter.tryAcquire(cost) ? 0 : -1;
+    }
+
+    private static Limiter resilience4j() {
+        AtomicRateLimiter limiter = new AtomicRateLimiter(
+                "measured",
+                RateLimiterConfig.custom().limitForPeriod(Integer.MAX_VALUE).limitRefreshPeriod(Duration.ofSeconds(1)).timeoutDuration(Duration.ZERO).build());
+        return (key, cost) -> limiter.acquirePermission(cost) ? 0 : -1;
+    }
+
+    private static Limiter incr(int port) {
+        RedisCommands<String, String> redis = RedisClient.create(uri(port)).connect().sync();
+        return (key, cost) -> redis.incr(key);
+    }
+
+    private static Limiter bucketsOnRedis(int port, boolean batching) {
+        ProxyManager<byte[]> manager = Bucket4jLettuce.casBasedBuilder(RedisClient.create(uri(port)))
+                .expirationAfterWrite(ExpirationAfterWriteStrategy.fixedTimeToLive(Duration.ofHours(1)))
+                .build();
+        BucketConfiguration configuration = BucketConfiguration.builder().addLimit(BANDWIDTH).build();
+        LoadingCache<String, Bucket> buckets = Caffeine.newBuilder()
+                .build(key -> (batching ? manager.builder().withOptimization(Optimizations.batching()) : manager.builder())
+                        .build(key.getBytes(StandardCharsets.UTF_8), () -> configuration));
+        return (key, cost) -> remaining(buckets.get(key), cost);
+    }
+
+    /** Redisson stores every permit for a whole window, so it is given a short one. */
+    private static Limiter redisson(int port) {
+        Config config = new Config();
+        config.useSingleServer().setAddress(uri(port));
+        RedissonClient redisson = Redisson.create(config);
+        LoadingCache<String, RRateLimiter> limiters = Caffeine.newBuilder().build(key -> {
+            RRateLimiter limiter = redisson.getRateLimiter(key);
+            limiter.trySetRate(RateType.OVERALL, Integer.MAX_VALUE, Duration.ofSeconds(1));
+            return limiter;
+        });
+        return (key, cost) -> limiters.get(key).tryAcquire(cost) ? 0 : -1;
+    }
+
+    private static long remaining(Bucket bucket, int cost) {
+        ConsumptionProbe probe = bucket.tryConsumeAndReturnRemaining(cost);
+        return probe.isConsumed() ? probe.getRemainingTokens() : -1;
+    }
+
+    private static String uri(int port) {
+        return "redis://127.0.0.1:" + port;
+    }
+}

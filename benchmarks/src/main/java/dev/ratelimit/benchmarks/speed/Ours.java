@@ -1,0 +1,58 @@
+package dev.ratelimit.benchmarks.speed;
+
+import dev.ratelimit.Decision;
+import dev.ratelimit.RateLimiter;
+import dev.ratelimit.RateLimiters;
+import dev.ratelimit.testsupport.Await;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.stream.Stream;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+
+/** Our limiter as an application gets it: the RateLimiters bean of a Spring Boot context, with metrics on. */
+@EnableAutoConfiguration
+final class Ours {
+    static final String POLICY = "measured";
+
+    private Ours() {}
+
+    /** The settings are the policy's, or full property names. */
+    static ConfigurableApplicationContext start(String... settings) {
+        String[] arguments = Stream.concat(Stream.of("key=user", "ratelimit.memory.max-keys=20000000"), Stream.of(settings))
+                .map(setting -> setting.split("=", 2)[0].contains(".") ? "--" + setting : "--ratelimit.policies." + POLICY + "." + setting)
+                .toArray(String[]::new);
+        ConfigurableApplicationContext context = new SpringApplicationBuilder(Ours.class).web(WebApplicationType.NONE).profiles("speed").run(arguments);
+        if (context.getBean(MeterRegistry.class).getMeters().stream().noneMatch(meter -> meter.getId().getName().startsWith("ratelimit"))) {
+            throw new IllegalStateException("Metrics are off, which would flatter us");
+        }
+        return context;
+    }
+
+    /** Starts on Redis, and refuses where it would otherwise fall back, so that no local decision is counted as shared. */
+    static ConfigurableApplicationContext startOnRedis(int port, String... settings) {
+        Stream<String> redis = Stream.of("store=redis", "on-store-failure=deny", "ratelimit.redis.timeout=5s", "spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + port);
+        ConfigurableApplicationContext context = start(Stream.concat(redis, Stream.of(settings)).toArray(String[]::new));
+        Limiter limiter = limiter(context);
+        Await.until("connected to Redis", () -> limiter.take("probe", 0) >= 0);
+        return context;
+    }
+
+    static Limiter limiter(ConfigurableApplicationContext context) {
+        RateLimiter limiter = context.getBean(RateLimiters.class).get(POLICY);
+        return (key, cost) -> {
+            Decision decision = limiter.tryAcquire(key, cost);
+            return decision.admitted() ? decision.remaining() : -1;
+        };
+    }
+
+    static String[] settingsOf(String algorithm) {
+        String slow = "limit=" + Limiter.REFILL_PER_MINUTE + "/min";
+        return switch (algorithm) {
+            case "token-bucket" -> new String[] {slow, "capacity=" + Limiter.CAPACITY};
+            case "leaky-bucket" -> new String[] {slow, "algorithm=" + algorithm, "burst=" + Limiter.CAPACITY, "nodelay=true"};
+            default -> new String[] {"limit=" + Limiter.CAPACITY + "/day", "algorithm=" + algorithm};
+        };
+    }
+}

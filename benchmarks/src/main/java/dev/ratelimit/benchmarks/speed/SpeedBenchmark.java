@@ -1,0 +1,34 @@
+package dev.ratelimit.benchmarks.speed;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Prints the tables of docs/performance.md. Arguments pick sections; without any, all run. */
+public final class SpeedBenchmark {
+    private SpeedBenchmark() {}
+
+    public static void main(String[] args) throws Exception {
+        Map<String, Section> sections = new LinkedHashMap<>();
+        sections.put("many-keys", InProcess::manyKeys);
+        sections.put("one-key", InProcess::oneKey);
+        sections.put("scale", InProcess::scale);
+        sections.put("heap", Footprint::report);
+        sections.put("redis", OnRedis::report);
+        sections.put("leases", Fleet::report);
+        sections.put("http", OverHttp::report);
+        sections.put("accuracy", Accuracy::report);
+        for (String name : args.length == 0 ? sections.keySet() : List.of(args)) {
+            Section section = requireNonNull(sections.get(name), "The sections are " + sections.keySet());
+            System.out.printf("%n## %s%n%n", name);
+            section.report(); }
+ // The peers' clients leave threads behind.
+ System.exit(0);
+    }
+
+    private interface Section {
+        void report() throws Exception;
+    }
+}
