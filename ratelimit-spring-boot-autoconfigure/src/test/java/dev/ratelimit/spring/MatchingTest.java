@@ -6,8 +6,17 @@ import dev.ratelimit.Algorithm;
 import dev.ratelimit.RateLimiters;
 import dev.ratelimit.spring.fixture.RunningApp;
 import dev.ratelimit.testsupport.http.Request;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletRequestWrapper;
+import java.io.IOException;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.security.Principal;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -27,7 +36,8 @@ class MatchingTest {
     private static final List<Integer> THIRD_REFUSED = List.of(200, 200, 429);
 
     @RegisterExtension
-    static final RunningApp APP = new RunningApp("""
+    static final RunningApp APP =
+            new RunningApp("""
             server.servlet.context-path: /shop
             app.limit: 2/h
             ratelimit:
@@ -46,9 +56,10 @@ class MatchingTest {
                 joined: {paths: /joined, key: ip + param:username, ignore-case: true, limit: 2/h}
                 both: {paths: /both/**, limit: 6/h}
                 shared: {limit: 6/h}
+                own-auth: {paths: /own-auth, key: user, limit: 2/h}
                 unused: {limit: 2/h}
                 endpoints-overridden: {limit: 3/h}
-            """, Endpoints.class, OneBudget.class, Catalogue.class);
+            """, Endpoints.class, OneBudget.class, Catalogue.class, OwnAuthentication.class);
 
     @Test
     void valuesOfAPathVariableShareTheMethodsBudget() {
@@ -133,6 +144,12 @@ class MatchingTest {
     }
 
     @Test
+    void aUserFromTheApplicationsOwnFilterIsSeen() {
+        assertThat(get("/own-auth").header("X-Signed-In", "bob").statuses(3)).isEqualTo(THIRD_REFUSED);
+        assertThat(get("/own-auth").header("X-Signed-In", "eve").status()).isEqualTo(200);
+    }
+
+    @Test
     void aClassIsOneBudget() {
         assertThat(statuses("/class/a", "/class/b", "/class/a")).isEqualTo(THIRD_REFUSED);
     }
@@ -212,6 +229,21 @@ class MatchingTest {
     @RateLimited("2/h")
     @interface Scarce {}
 
+    static class OwnAuthentication implements Filter {
+        @Override
+        public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+                throws IOException, ServletException {
+            chain.doFilter(
+                    new HttpServletRequestWrapper((HttpServletRequest) request) {
+                        @Override
+                        public Principal getUserPrincipal() {
+                            return () -> getHeader("X-Signed-In");
+                        }
+                    },
+                    response);
+        }
+    }
+
     interface CatalogueApi {
         @RateLimited("2/h")
         @GetMapping("/interface")
@@ -251,7 +283,8 @@ class MatchingTest {
             "/routed/{id}/items",
             "/owned/{id}",
             "/keyed",
-            "/joined"
+            "/joined",
+            "/own-auth"
         })
         void plain() {}
 

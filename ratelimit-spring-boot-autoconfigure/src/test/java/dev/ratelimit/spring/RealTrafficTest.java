@@ -66,8 +66,8 @@ class RealTrafficTest {
     }
 
     private static String yaml(List<JsonNode> runs) {
-        StringBuilder yaml =
-                new StringBuilder("server.tomcat.max-keep-alive-requests: -1\nratelimit.trusted-proxies: 127.0.0.1\n");
+        StringBuilder yaml = new StringBuilder(
+                "server.tomcat.max-keep-alive-requests: -1\nmanagement.observations.enable.all: false\nratelimit.trusted-proxies: 127.0.0.1\n");
         for (JsonNode run : runs) {
             for (int i = 0; i < run.get("policies").size(); i++) {
                 String policy = "ratelimit.policies." + run.get("run").asText() + "-" + i;

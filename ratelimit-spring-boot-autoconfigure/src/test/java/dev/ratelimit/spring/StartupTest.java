@@ -14,6 +14,7 @@ import dev.ratelimit.spring.internal.policies.Catalog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -211,6 +212,14 @@ class StartupTest {
     }
 
     @Test
+    void aCallFromWithinTheSameBeanIsPointedOut(CapturedOutput log) {
+        Contexts.web("", CallsItself.class)
+                .run(context -> assertThat(log.getAll())
+                        .contains("does not see the calls to CallsItself.send from sendAll in the same class")
+                        .doesNotContain("calls to CallsItself.sendAll"));
+    }
+
+    @Test
     void anIdeKnowsTheProperties() throws IOException {
         assertThat(Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")))
                 .contains(
@@ -234,6 +243,16 @@ class StartupTest {
     static class Users {
         @GetMapping({"/users/{id}", "/orders"})
         void plain() {}
+    }
+
+    static class CallsItself {
+        @RateLimited("5/s")
+        void send(String to) {}
+
+        @RateLimited("1/s")
+        void sendAll(List<String> all) {
+            all.forEach(to -> send(to.trim()));
+        }
     }
 
     static class PrivateMethod {

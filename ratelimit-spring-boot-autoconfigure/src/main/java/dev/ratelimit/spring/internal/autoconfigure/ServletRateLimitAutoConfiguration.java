@@ -17,13 +17,11 @@ import dev.ratelimit.spring.internal.servlet.RateLimitFilter;
 import dev.ratelimit.spring.internal.servlet.RefusalResolver;
 import dev.ratelimit.spring.internal.servlet.ServerThreads;
 import dev.ratelimit.spring.internal.servlet.ServletLimitedRequest;
-import jakarta.servlet.DispatcherType;
 import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
-import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -59,19 +57,26 @@ public final class ServletRateLimitAutoConfiguration {
     }
 
     @Bean
-    FilterRegistrationBean<RateLimitFilter> rateLimitFilterBeforeSecurity(
+    RateLimitFilter rateLimitFilterBeforeSecurity(
             HttpSetup setup, BlockingCaller caller, RateLimitProperties properties, ApplicationContext context) {
-        return registration(
-                new RateLimitFilter(Stage.BEFORE_SECURITY, setup, caller, new ApplicationCors(context)),
-                properties.filterOrder().beforeSecurity());
+        return new RateLimitFilter(
+                Stage.BEFORE_SECURITY,
+                properties.filterOrder().beforeSecurity(),
+                setup,
+                caller,
+                new ApplicationCors(context));
     }
 
+    /** A plain bean, which comes after the application's own filters of the same order. A registration would not. */
     @Bean
-    FilterRegistrationBean<RateLimitFilter> rateLimitFilterAfterSecurity(
+    RateLimitFilter rateLimitFilterAfterSecurity(
             HttpSetup setup, BlockingCaller caller, RateLimitProperties properties, ApplicationContext context) {
-        return registration(
-                new RateLimitFilter(Stage.AFTER_SECURITY, setup, caller, new ApplicationCors(context)),
-                properties.filterOrder().afterSecurity());
+        return new RateLimitFilter(
+                Stage.AFTER_SECURITY,
+                properties.filterOrder().afterSecurity(),
+                setup,
+                caller,
+                new ApplicationCors(context));
     }
 
     @Bean
@@ -92,13 +97,6 @@ public final class ServletRateLimitAutoConfiguration {
                 resolvers.add(new DecisionsArgumentResolver());
             }
         };
-    }
-
-    private static FilterRegistrationBean<RateLimitFilter> registration(RateLimitFilter filter, int order) {
-        FilterRegistrationBean<RateLimitFilter> registration = new FilterRegistrationBean<>(filter);
-        registration.setOrder(order);
-        registration.setDispatcherTypes(DispatcherType.REQUEST);
-        return registration;
     }
 
     @Configuration(proxyBeanMethods = false)

@@ -17,22 +17,30 @@ import jakarta.servlet.http.HttpServletResponse;
 import jakarta.servlet.http.HttpSession;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.Ordered;
 
 /** Checks the path policies of one stage. The first filter that a request meets also ends it. */
-public final class RateLimitFilter implements Filter {
+public final class RateLimitFilter implements Filter, Ordered {
     /** Where Spring Security leaves a failed form login, whose response is only a redirect. */
     private static final String LAST_LOGIN_FAILURE = "SPRING_SECURITY_LAST_EXCEPTION";
 
     private final Stage stage;
+    private final int order;
     private final HttpSetup setup;
     private final BlockingCaller caller;
     private final ApplicationCors cors;
 
-    public RateLimitFilter(Stage stage, HttpSetup setup, BlockingCaller caller, ApplicationCors cors) {
+    public RateLimitFilter(Stage stage, int order, HttpSetup setup, BlockingCaller caller, ApplicationCors cors) {
         this.stage = stage;
+        this.order = order;
         this.setup = setup;
         this.caller = caller;
         this.cors = cors;
+    }
+
+    @Override
+    public int getOrder() {
+        return order;
     }
 
     @Override

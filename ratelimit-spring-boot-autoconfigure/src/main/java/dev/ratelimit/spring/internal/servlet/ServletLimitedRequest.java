@@ -23,7 +23,6 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
-import org.springframework.web.context.request.ServletRequestAttributes;
 import org.springframework.web.servlet.HandlerMapping;
 
 /** A servlet request, kept in one of its attributes. */
@@ -51,7 +50,14 @@ public final class ServletLimitedRequest extends LimitedRequest {
     /** Returns the request that this thread serves, or null. */
     public static @Nullable LimitedRequest current() {
         RequestAttributes attributes = RequestContextHolder.getRequestAttributes();
-        return attributes instanceof ServletRequestAttributes servlet ? find(servlet.getRequest()) : null;
+        try {
+            return attributes == null
+                    ? null
+                    : (LimitedRequest) attributes.getAttribute(ATTRIBUTE, RequestAttributes.SCOPE_REQUEST);
+        } catch (IllegalStateException ended) {
+            // A task was handed the request's attributes, and has outlived the request.
+            return null;
+        }
     }
 
     static @Nullable ServletLimitedRequest find(HttpServletRequest request) {

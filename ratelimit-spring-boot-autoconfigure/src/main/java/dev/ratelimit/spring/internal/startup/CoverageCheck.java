@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.internal.startup;
 
 import dev.ratelimit.internal.policy.Mode;
+import dev.ratelimit.spring.internal.annotation.Site;
 import dev.ratelimit.spring.internal.keys.Key;
 import dev.ratelimit.spring.internal.keys.Source;
 import dev.ratelimit.spring.internal.keys.Terms;
@@ -40,6 +41,7 @@ final class CoverageCheck {
             String policy = "Policy '" + use.policy().name() + "'";
             checkPathVariables(use, terms.key());
             warnOfUnmatchedPaths(use, policy);
+            warnOfSelfCalls(use, policy);
             if (terms.key().echoesClient() && !isCoveredByAddress(use)) {
                 warnings.add(policy + " is keyed on " + terms.key().setting().value() + ", so a client that invents"
                         + " values gets a fresh budget each time. Add a policy with key: ip on the same requests.");
@@ -63,6 +65,18 @@ final class CoverageCheck {
                             + (withContext
                                     ? "Paths are within the application, so leave out " + contextPath + "."
                                     : "That is right only if something else serves it, such as a login filter or static files."));
+        }
+    }
+
+    /** Under a class's annotation, the calling method has already been charged. */
+    private void warnOfSelfCalls(Use use, String policy) {
+        Site site = use.placement().site();
+        Set<String> callers = site == null || site.methods().size() > 1
+                ? Set.of()
+                : SelfCalls.to(site.methods().get(0));
+        if (site != null && !callers.isEmpty()) {
+            warnings.add(policy + " does not see the calls to " + site.place() + " from " + String.join(", ", callers)
+                    + " in the same class. Move the method to another bean, or use RateLimiters in its code.");
         }
     }
 
