@@ -6,6 +6,8 @@
 local DECIDE, JUDGE, ADJUST, RESET = 0, 1, 2, 3
 local ADMITTED, REFUSED, BANNED, TOO_COSTLY = 0, 1, 2, 3
 
+local key_names, encoded = KEYS, ARGV[2]
+
 local rules = {}
 for i = 3, #ARGV do
   local family, permits, window, capacity, max_cost, max_wait, setting, rest = unpack_at('<c2dddddd', ARGV[i])
@@ -15,7 +17,7 @@ for i = 3, #ARGV do
   rules[i - 2] = rule
 end
 
-local values = fetched_keys > 0 and call('MGET', unpack(KEYS, 1, fetched_keys)) or {}
+local values = fetched_keys > 0 and call('MGET', unpack(key_names, 1, fetched_keys)) or {}
 local states = {}
 
 local function write(state)
@@ -36,8 +38,9 @@ local function open(key, rule)
     write(state)
     values[key] = nil
   end
-  states[key] = rule.load(KEYS[key], values[key])
-  return states[key]
+  state = rule.load(key_names[key], values[key])
+  states[key] = state
+  return state
 end
 
 -- Returns the claim's status, and for a refusal the wait.
@@ -63,7 +66,7 @@ local function conclude(claim, charge)
   local state, cost, status, wait = claim.state, claim.cost, claim.status, claim.wait
   local rule, remaining, reset, receipt = state.rule, 0, wait, 0
   if status == ADMITTED and cost > 0 then
-    wait = rule.delay(state, cost)
+    wait = claim.max_wait > 0 and rule.delay(state, cost) or 0
     if charge then
       receipt, state.changed = rule.charge(state, cost, claim.receipt), true
     end
@@ -99,19 +102,19 @@ end
 
 -- The claims' tables are used again from call to call.
 local claims, count, at = {}, 0, 1
-while at <= #ARGV[2] do
+while at <= #encoded do
   count = count + 1
   local claim = claims[count] or {}
   claims[count] = claim
   local action, last, key, rule
   action, last, key, rule, claim.enforced, claim.cost, claim.max_wait, claim.ban, claim.receipt, at =
-    unpack_at('<BBHHBdddd', ARGV[2], at)
+    unpack_at('<BBHHBdddd', encoded, at)
   claim.state = open(key, rules[rule])
   if last == 1 then
     if action == ADJUST then
       adjust(claim)
     elseif action == RESET then
-      call('DEL', KEYS[key])
+      call('DEL', key_names[key])
       states[key], values[key] = nil, false
     elseif now <= deadline then -- Otherwise Redis hung, and the callers have long gone.
       decide(claims, count, action == DECIDE)
@@ -120,7 +123,7 @@ while at <= #ARGV[2] do
   end
 end
 
-for key = 1, #KEYS do
+for key = 1, #key_names do
   if states[key] then
     write(states[key])
   end

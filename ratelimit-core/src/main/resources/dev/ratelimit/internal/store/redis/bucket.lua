@@ -4,7 +4,13 @@ local function bucket(rule)
   local permits, window, capacity = rule.permits, rule.window, rule.capacity
 
   local function until_level(state, level)
-    return state.used <= level and 0 or ceil_div(state.used - level, window, -state.carry, permits)
+    local excess = state.used - level
+    if excess <= 0 then
+      return 0
+    elseif excess * window < NEVER then
+      return ceil((excess * window - state.carry) / permits)
+    end
+    return ceil_div(excess, window, -state.carry, permits)
   end
 
   local function lower(state, whole_permits, carry)
@@ -29,8 +35,17 @@ local function bucket(rule)
     drain(state, time - state.stamp)
   end
 
-  function rule.until_fits(state, cost)
+  function rule.delay(state, cost)
     return until_level(state, capacity - cost)
+  end
+
+  function rule.retry(state, cost, max_wait)
+    return state.used + cost <= capacity and 0 or from_now(state, until_level(state, capacity - cost) - max_wait)
+  end
+
+  function rule.standing(state)
+    local used = state.used < capacity and state.used or capacity
+    return capacity - used, used > 0 and from_now(state, until_level(state, used - 1)) or 0
   end
 
   function rule.recovery(state)
@@ -38,7 +53,8 @@ local function bucket(rule)
   end
 
   function rule.add(state, cost)
-    state.used = min(MAX_DEBT, state.used + cost)
+    local used = state.used + cost
+    state.used = used < MAX_DEBT and used or MAX_DEBT
     return state.stamp + until_level(state, 0)
   end
   rule.charge = rule.add
@@ -65,6 +81,6 @@ function algorithms.lb(rule, undelayed)
   end
 
   function rule.retry(state, cost, max_wait)
-    return from_now(state, max(rule.until_fits(state, cost), until_level(state, undelayed) - max_wait))
+    return from_now(state, max(until_level(state, rule.capacity - cost), until_level(state, undelayed) - max_wait))
   end
 end

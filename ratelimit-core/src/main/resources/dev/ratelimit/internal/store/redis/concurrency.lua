@@ -25,10 +25,10 @@ function algorithms.cc(rule, permit_micros)
     call('PEXPIRE', state.key, lifetime(state, state.used > 0 and permit_micros or 0))
   end
 
-  function rule.until_fits(state, cost)
+  function rule.retry(state, cost)
     return state.used + cost <= capacity and 0 or RETRY
   end
-  rule.retry = rule.until_fits
+  rule.delay = rule.retry
 
   function rule.standing(state)
     return max(0, capacity - state.used), 0

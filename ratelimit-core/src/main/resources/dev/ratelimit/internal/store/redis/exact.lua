@@ -1,6 +1,6 @@
 -- Whole-number arithmetic in doubles. Every count, and every time in microseconds, is below 2^53.
 
-local floor, ceil, min, max = math.floor, math.ceil, math.min, math.max
+local floor, ceil, min, max, format = math.floor, math.ceil, math.min, math.max, string.format
 
 local NEVER = 3153600000000000 -- Exact.NEVER_NANOS
 local MAX_DEBT = 30000000000000 -- Exact.MAX_DEBT
@@ -32,7 +32,7 @@ local function ceil_div(a, b, plus, divisor)
   return (floor_div(a, b, plus + divisor - 1, divisor))
 end
 
--- Redis would write a large number with an exponent, which its own commands refuse.
+-- Redis would write a large number with an exponent, which its own commands refuse. '%d' is the quicker.
 local function digits(number)
-  return string.format('%.0f', number)
+  return format(number < 2 ^ 31 and number > -2 ^ 31 and '%d' or '%.0f', number)
 end

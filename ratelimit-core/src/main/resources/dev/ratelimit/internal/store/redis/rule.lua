@@ -1,7 +1,12 @@
 -- What the algorithms share. Each file mirrors the Java class of its name, in whole microseconds.
 --
 -- A script is run from its first line on every call, so an algorithm is a function that is called only if the batch
--- has a rule for it. It adds its functions to the rule, over those that `basic` gave.
+-- has a rule for it. It adds its functions to the rule, over those that `basic` gave. They are Rule.java's, and:
+--
+--   standing(state)  what remains, and the wait until that grows
+--   recovery(state)  how long after its stamp the state says no more than a missing key
+--
+-- Function calls are most of what a decision costs here, so the usual path writes min and max out.
 
 local call, pack, unpack_at = redis.call, struct.pack, struct.unpack
 
@@ -18,7 +23,8 @@ local HEAD, HEAD_BYTES = '<ddddd', 40
 
 -- Counts a wait from now. The state is ahead of now when the clock has stepped back.
 local function from_now(state, wait)
-  return wait <= 0 and 0 or min(NEVER, state.stamp - now + wait)
+  local total = state.stamp - now + wait
+  return wait <= 0 and 0 or total < NEVER and total or NEVER
 end
 
 -- Returns the milliseconds for which to keep a key that has recovered this long after its stamp.
@@ -31,8 +37,6 @@ local function new_state(rule, key, ban, stamp, used, carry)
 end
 
 local function basic(rule)
-  local capacity = rule.capacity
-
   -- Returns a key's state as of now and under this rule. The value is false if there is none, and nil if not yet read.
   function rule.load(key, value)
     if value == nil then
@@ -62,19 +66,5 @@ local function basic(rule)
       rule.elapse(state, time)
       state.stamp = time
     end
-  end
-
-  function rule.retry(state, cost, max_wait)
-    return from_now(state, rule.until_fits(state, cost) - max_wait)
-  end
-
-  function rule.delay(state, cost)
-    return rule.until_fits(state, cost)
-  end
-
-  -- Returns what remains, and the wait until that grows.
-  function rule.standing(state)
-    local remaining = max(0, capacity - state.used)
-    return remaining, remaining == capacity and 0 or from_now(state, rule.until_fits(state, remaining + 1))
   end
 end

@@ -17,7 +17,11 @@ function algorithms.wu(rule, period_micros)
   local function owed_micros(state)
     return max(0, ceil(ceil(state.used - NOISE_NANOS) / 1000))
   end
-  rule.until_fits = owed_micros
+  rule.delay = owed_micros
+
+  function rule.retry(state, _, max_wait)
+    return from_now(state, owed_micros(state) - max_wait)
+  end
 
   function rule.convert(state)
     state.carry = min(period, state.carry)

@@ -13,11 +13,13 @@ local function windowed(rule)
   end
 
   function rule.delay(state, cost)
-    return max(queue(state), from_now(state, rule.until_fits(state, cost)))
+    local wait = rule.until_fits(state, cost)
+    return wait > 0 and from_now(state, wait) or queue(state)
   end
 
   function rule.retry(state, cost, max_wait)
-    return max(0, rule.delay(state, cost) - max_wait)
+    local delay = rule.delay(state, cost)
+    return delay > max_wait and delay - max_wait or 0
   end
 
   function rule.charge(state, cost)
