@@ -37,7 +37,10 @@ final class Link implements Probe, AutoCloseable {
             session = fresh;
         } catch (Exception failure) {
             fresh.connection().close();
-            throw failure;
+            boolean tooOld = String.valueOf(failure.getMessage()).contains("unexpected symbol near '#'");
+            throw tooOld
+                    ? new StoreUnavailableException("this Redis is too old: it needs version 7 or later")
+                    : failure;
         }
     }
 

@@ -1,7 +1,10 @@
 package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.TimeSource;
+import dev.ratelimit.internal.config.Settings;
 import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Policies;
+import dev.ratelimit.internal.policy.PolicyDefinition;
 import dev.ratelimit.internal.store.SharedSettings;
 import dev.ratelimit.internal.store.Store;
 import dev.ratelimit.internal.store.Verdict;
@@ -63,7 +66,16 @@ public final class RedisStore implements Store {
      */
     public static Store open(RedisTarget target, String namespace, Duration timeout) {
         Store redis = new RedisStore(target, namespace, timeout, null);
-        return new LeasingStore(new FloodGuard(redis, System::nanoTime), System::nanoTime);
+        Store guarded = new LeasingStore(new FloodGuard(redis, System::nanoTime), System::nanoTime);
+        rehearse(guarded);
+        return guarded;
+    }
+
+    /** Loading the classes that a decision needs can take longer than the timeout, so no request is left to do it. */
+    private static void rehearse(Store store) {
+        PolicyDefinition definition = PolicyDefinition.parse("rehearsal", Settings.of("", Map.of("limit", "1/s")));
+        Claim ofNoCost = new Policies(() -> 0).add(definition).inquiry("", null);
+        store.decide(List.of(ofNoCost)).exceptionally(down -> List.of()).join();
     }
 
     @Override
