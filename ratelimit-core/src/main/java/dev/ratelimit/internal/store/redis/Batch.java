@@ -2,7 +2,6 @@ package dev.ratelimit.internal.store.redis;
 
 import dev.ratelimit.Algorithm;
 import dev.ratelimit.internal.algorithm.Rule;
-import dev.ratelimit.internal.algorithm.RuleSpec;
 import dev.ratelimit.internal.store.Verdict;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -19,7 +18,7 @@ final class Batch {
     private final List<Call> calls;
     private final long deadlineMicros;
     private final Map<String, Integer> keyNumbers = new LinkedHashMap<>();
-    private final Map<RuleSpec, Integer> ruleNumbers = new HashMap<>();
+    private final Map<Rule, Integer> ruleNumbers = new HashMap<>();
     private final List<byte[]> arguments = new ArrayList<>();
 
     Batch(List<Call> calls, RedisClock clock, Duration timeout) {
@@ -95,7 +94,7 @@ final class Batch {
     }
 
     private int ruleNumber(Rule rule, long nowMicros) {
-        return ruleNumbers.computeIfAbsent(rule.spec(), unused -> {
+        return ruleNumbers.computeIfAbsent(rule, unused -> {
             arguments.add(Wire.rule(rule, nowMicros));
             return ruleNumbers.size() + 1;
         });

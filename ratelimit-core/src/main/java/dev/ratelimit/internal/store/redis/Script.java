@@ -27,6 +27,7 @@ final class Script {
             "log-entries",
             "sliding-window-log",
             "concurrency",
+            "shortcut",
             "batch");
 
     /** With this line, a Redis that is out of memory or read-only refuses the script before it has written anything. */

@@ -1,4 +1,4 @@
--- Runs a batch of calls, as Batch.java encodes it. Each key is read once and written once.
+-- Runs a batch of calls, as Batch.java encodes it. A key stays open for the batch, and is written at its end.
 --
 -- ARGV[1] is the header, ARGV[2] the calls' claims, and the rest are the rules. The reply is the time, and then five
 -- numbers for each claim that was judged: status, wait, remaining, reset and receipt.
@@ -11,10 +11,10 @@ local key_names, encoded = KEYS, ARGV[2]
 local rules = {}
 for i = 3, #ARGV do
   local family, permits, window, capacity, max_cost, max_wait, setting, rest = unpack_at('<c2dddddd', ARGV[i])
-  local rule = { permits = permits, window = window, capacity = capacity, max_cost = max_cost, max_wait = max_wait }
-  basic(rule)
-  algorithms[family](rule, setting, string.sub(ARGV[i], rest))
-  rules[i - 2] = rule
+  rules[i - 2] = {
+    family = family, permits = permits, window = window, capacity = capacity, max_cost = max_cost,
+    max_wait = max_wait, setting = setting, boundaries = string.sub(ARGV[i], rest),
+  }
 end
 
 local values = fetched_keys > 0 and call('MGET', unpack(key_names, 1, fetched_keys)) or {}
@@ -37,6 +37,10 @@ local function open(key, rule)
   elseif state then
     write(state)
     values[key] = nil
+  end
+  if not rule.load then
+    basic(rule)
+    algorithms[rule.family](rule, rule.setting, rule.boundaries)
   end
   state = rule.load(key_names[key], values[key])
   states[key] = state
@@ -62,6 +66,12 @@ end
 
 local reply, replied = { now }, 1
 
+local function answer(status, wait, remaining, reset, receipt)
+  local at = replied
+  reply[at + 1], reply[at + 2], reply[at + 3], reply[at + 4], reply[at + 5] = status, wait, remaining, reset, receipt
+  replied = at + 5
+end
+
 local function conclude(claim, charge)
   local state, cost, status, wait = claim.state, claim.cost, claim.status, claim.wait
   local rule, remaining, reset, receipt = state.rule, 0, wait, 0
@@ -74,9 +84,7 @@ local function conclude(claim, charge)
   if status == TOO_COSTLY or state.ban <= now then
     remaining, reset = rule.standing(state)
   end
-  reply[replied + 1], reply[replied + 2], reply[replied + 3] = status, wait, remaining
-  reply[replied + 4], reply[replied + 5] = reset, receipt
-  replied = replied + 5
+  answer(status, wait, remaining, reset, receipt)
 end
 
 local function decide(claims, count, charge)
@@ -100,26 +108,39 @@ local function adjust(claim)
   state.changed = true
 end
 
--- The claims' tables are used again from call to call.
+-- A key takes the shortcut once. If it comes again, it is worth keeping open for the rest of the batch.
+local function shortcut(key, rule, cost)
+  if rule.family == 'tb' and cost > 0 and values[key] ~= nil and not states[key] then
+    local remaining, reset, receipt = take_tokens(rule, key_names[key], values[key], cost)
+    if remaining then
+      values[key] = nil
+      answer(ADMITTED, 0, remaining, reset, receipt)
+      return true
+    end
+  end
+end
+
+local in_time = now <= deadline -- Otherwise Redis hung, and those who asked for decisions have long gone.
 local claims, count, at = {}, 0, 1
 while at <= #encoded do
-  count = count + 1
-  local claim = claims[count] or {}
-  claims[count] = claim
-  local action, last, key, rule
-  action, last, key, rule, claim.enforced, claim.cost, claim.max_wait, claim.ban, claim.receipt, at =
-    unpack_at('<BBHHBdddd', encoded, at)
-  claim.state = open(key, rules[rule])
-  if last == 1 then
+  local action, last, key, rule, enforced, cost, max_wait, ban, receipt, next_at = unpack_at('<BBHHBdddd', encoded, at)
+  at = next_at
+  local alone = last == 1 and count == 0
+  if not (alone and action == DECIDE and in_time and shortcut(key, rules[rule], cost)) then
+    count = count + 1
+    local claim = claims[count] or {} -- The tables are used again from call to call.
+    claims[count] = claim
+    claim.enforced, claim.cost, claim.max_wait, claim.ban, claim.receipt = enforced, cost, max_wait, ban, receipt
+    claim.state = open(key, rules[rule])
     if action == ADJUST then
       adjust(claim)
     elseif action == RESET then
       call('DEL', key_names[key])
       states[key], values[key] = nil, false
-    elseif now <= deadline then -- Otherwise Redis hung, and the callers have long gone.
+    elseif last == 1 and in_time then
       decide(claims, count, action == DECIDE)
     end
-    count = 0
+    count = last == 1 and 0 or count
   end
 end
 

@@ -89,7 +89,7 @@ class RedisWiringTest {
                 "tls-cert-file " + certificate,
                 "tls-key-file " + key,
                 "tls-auth-clients no",
-                "user limiter on >s3cret ~rl1:* +@all")) {
+                "user limiter on >s3cret ~rl1:* +@connection +eval +evalsha +time +get +mget +set")) {
             Nodes.on(
                             "redis",
                             "spring.data.redis.host=127.0.0.1",
