@@ -13,10 +13,13 @@
   <name>ratelimit-benchmarks</name>
   <description>Measures the limiter beside its peers. Built only with -Pbenchmarks.</description>
 
+<<<<<<< HEAD
   <properties>
     <jmh.version>1.37</jmh.version>
   </properties>
 
+=======
+>>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
   <dependencies>
     <dependency>
       <groupId>dev.ratelimit</groupId>
@@ -28,6 +31,7 @@
       <artifactId>concurrency-limits-core</artifactId>
       <version>0.5.4</version>
     </dependency>
+<<<<<<< HEAD
     <dependency>
       <groupId>dev.ratelimit</groupId>
       <artifactId>ratelimit-test-support</artifactId>
@@ -96,10 +100,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+=======
+>>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
   </dependencies>
 
   <build>
     <plugins>
+<<<<<<< HEAD
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
@@ -112,6 +119,8 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
+=======
+>>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
       <!-- Runs the benchmark that -Dspring-boot.run.main-class names. -->
       <plugin>
         <groupId>org.springframework.boot</groupId>

@@ -2,6 +2,8 @@ server:
   address: 127.0.0.1
 
 spring:
+  config:
+    import: classpath:overload.yml
   application:
     name: shop
   data:

@@ -102,6 +102,18 @@ public @interface RateLimited {
     /** How many segments a sliding window counter has; 1 unless set. */
     int segments() default -1;
 
+    /** The share of a concurrency limit, such as {@code 20%}, that only critical calls may use. */
+    String reserve() default "";
+
+    /** Whether a concurrency policy finds this node's capacity by itself, up to its limit. */
+    boolean adaptive() default false;
+
+    /** The least that an adaptive limit sinks to; 2 unless set. */
+    long minLimit() default -1;
+
+    /** Whether a concurrency policy drops the lowest priorities first as this node nears its limit. */
+    boolean shed() default false;
+
     /**
      * A method of the same class that answers in place of a refused call. It takes the same parameters or none, and may
      * take a {@link RateLimitExceededException} last.

@@ -1,5 +1,6 @@
 package dev.ratelimit.test.internal;
 
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.engine.Stores;
 import dev.ratelimit.internal.policy.Policies;
 import dev.ratelimit.test.AutoConfigureRateLimits;
@@ -17,6 +18,7 @@ final class ResetListener extends AbstractTestExecutionListener {
             ApplicationContext context = test.getApplicationContext();
             context.getBean(ManualClock.class).reset();
             context.getBean(Stores.class).memory().clear();
+            context.getBean(Engine.class).forgetLoad();
             context.getBean(Policies.class)
                     .all()
                     .forEach(policy -> policy.stats().clear());

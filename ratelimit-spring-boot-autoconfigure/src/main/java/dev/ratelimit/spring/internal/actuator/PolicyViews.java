@@ -1,6 +1,7 @@
 package dev.ratelimit.spring.internal.actuator;
 
 import dev.ratelimit.internal.config.Text;
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.engine.Stores;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.policy.Policy;
@@ -17,11 +18,13 @@ final class PolicyViews {
     private static final int MOST_REFUSED_SHOWN = 20;
 
     private final Catalog catalog;
+    private final Engine engine;
     private final Stores stores;
 
-    PolicyViews(Catalog catalog, Stores stores) {
+    PolicyViews(Catalog catalog, Engine engine) {
         this.catalog = catalog;
-        this.stores = stores;
+        this.engine = engine;
+        this.stores = engine.stores();
     }
 
     Map<String, Object> overview() {
@@ -73,6 +76,7 @@ final class PolicyViews {
         }
         view.put("admitted", policy.stats().admitted());
         view.put("rejected", policy.stats().rejected());
+        view.putAll(engine.describeLoad(policy));
         Census census = stores.memory().census(policy);
         view.put("keys", census.keys());
         view.put("evictions", census.evictions());

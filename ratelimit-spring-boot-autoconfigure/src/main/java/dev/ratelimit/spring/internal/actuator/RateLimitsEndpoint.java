@@ -21,7 +21,7 @@ public final class RateLimitsEndpoint {
     public RateLimitsEndpoint(Catalog catalog, Engine engine) {
         this.catalog = catalog;
         this.engine = engine;
-        this.views = new PolicyViews(catalog, engine.stores());
+        this.views = new PolicyViews(catalog, engine);
     }
 
     @ReadOperation

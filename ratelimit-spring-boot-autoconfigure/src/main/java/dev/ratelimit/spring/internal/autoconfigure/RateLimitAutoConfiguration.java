@@ -37,7 +37,7 @@ import org.springframework.util.function.SingletonSupplier;
 
 /** The engine and the policies, which every kind of application has. */
 @AutoConfiguration
-@Import(AspectConfiguration.class)
+@Import({AspectConfiguration.class, OverloadConfiguration.class})
 public final class RateLimitAutoConfiguration {
     @Bean
     RateLimitProperties rateLimitProperties(Environment environment) {
@@ -74,15 +74,8 @@ public final class RateLimitAutoConfiguration {
             Policies policies,
             Stores stores,
             ClientAddresses addresses,
-            ObjectProvider<Prioritizer> prioritizer) {
-        return new Catalog(
-                properties,
-                beans,
-                environment,
-                policies,
-                stores,
-                addresses,
-                prioritizer.getIfAvailable(() -> Prioritizer.BY_HTTP_METHOD));
+            Prioritizer prioritizer) {
+        return new Catalog(properties, beans, environment, policies, stores, addresses, prioritizer);
     }
 
     @Bean

@@ -64,7 +64,8 @@ public final class Catalog {
         this.stores = stores;
         this.addresses = addresses;
         this.prioritizer = prioritizer;
-        this.drafter = new Drafter(environment, new Expressions(beans, beans.getBeanClassLoader()));
+        this.drafter =
+                new Drafter(environment, new Expressions(beans, beans.getBeanClassLoader()), prioritizer.needs());
         this.enabled = properties.enabled();
     }
 

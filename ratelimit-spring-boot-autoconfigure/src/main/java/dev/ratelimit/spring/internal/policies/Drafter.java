@@ -2,6 +2,7 @@ package dev.ratelimit.spring.internal.policies;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.ratelimit.Algorithm;
 import dev.ratelimit.internal.config.ConfigurationException;
 import dev.ratelimit.internal.config.Setting;
 import dev.ratelimit.internal.config.Settings;
@@ -13,6 +14,7 @@ import dev.ratelimit.spring.internal.annotation.Site;
 import dev.ratelimit.spring.internal.annotation.Sites;
 import dev.ratelimit.spring.internal.keys.Expressions;
 import dev.ratelimit.spring.internal.keys.Key;
+import dev.ratelimit.spring.internal.keys.Needs;
 import dev.ratelimit.spring.internal.keys.Scope;
 import dev.ratelimit.spring.internal.keys.Terms;
 import dev.ratelimit.spring.internal.properties.PolicySettings;
@@ -41,8 +43,10 @@ final class Drafter {
 
     private final Environment environment;
     private final Expressions expressions;
+    private final Needs forPriority;
 
-    Drafter(Environment environment, Expressions expressions) {
+    Drafter(Environment environment, Expressions expressions, Needs forPriority) {
+        this.forPriority = forPriority;
         this.environment = environment;
         this.expressions = expressions;
     }
@@ -114,7 +118,10 @@ final class Drafter {
         PathScope paths = PathScope.parse(definition.settings(), actuator);
         Scope noMethod = new Scope(expressions, List.of(), "a method, as '" + parts.name + "' is not only on methods");
         if (paths != null) {
-            placements.add(Placement.onPaths(paths, Terms.parse(definition.settings(), IP_KEY, noMethod, definition)));
+            placements.add(Placement.onPaths(
+                    paths,
+                    Terms.parse(definition.settings(), IP_KEY, noMethod, definition),
+                    definition.algorithm() == Algorithm.CONCURRENCY ? forPriority : Needs.REQUEST));
         }
         for (Site site : parts.sites) {
             if (site.methods().isEmpty()) {

@@ -40,6 +40,10 @@ import org.jspecify.annotations.Nullable;
  * @param nodelay Whether the whole burst passes without being spaced.
  * @param zone Time zone of a fixed window's days, weeks and months. Defaults to UTC.
  * @param segments Number of segments of a sliding window counter.
+ * @param reserve Share of a concurrency limit, such as 20%, that only critical requests may use.
+ * @param adaptive Whether a concurrency policy finds this node's capacity by itself, up to its limit.
+ * @param minLimit Least that an adaptive limit sinks to. Defaults to 2.
+ * @param shed Whether a concurrency policy drops the lowest priorities first as this node nears its limit.
  */
 public record PolicyProperties(
         @Nullable String limit,
@@ -67,4 +71,8 @@ public record PolicyProperties(
         @Nullable String delay,
         @Nullable Boolean nodelay,
         @Nullable String zone,
-        @Nullable String segments) {}
+        @Nullable String segments,
+        @Nullable String reserve,
+        @Nullable Boolean adaptive,
+        @Nullable String minLimit,
+        @Nullable Boolean shed) {}

@@ -35,6 +35,13 @@ public final class PolicySettings {
         return byName;
     }
 
+    /** Returns the priorities' settings, in a group named {@code priorities}. */
+    public static Settings of(PrioritiesProperties priorities) {
+        Map<String, String> values = new LinkedHashMap<>();
+        flatten("priorities.", priorities, values);
+        return Settings.of(PropertiesBinder.PREFIX + ".", values);
+    }
+
     public static String sourcePrefix(String policy) {
         return PropertiesBinder.PREFIX + ".policies." + policy + ".";
     }
@@ -58,6 +65,8 @@ public final class PolicySettings {
                 members.forEach((member, own) -> flatten(name + "." + member + ".", own, values));
             } else if (value instanceof List<?> items) {
                 values.put(name, StringUtils.collectionToDelimitedString(items, "\n"));
+            } else if (value instanceof Record nested) {
+                flatten(name + ".", nested, values);
             } else if (value != null) {
                 values.put(name, value instanceof Enum<?> constant ? Text.dashed(constant) : value.toString());
             }

@@ -37,6 +37,7 @@ public record RateLimitProperties(
         @DefaultValue List<String> exempt,
         @DefaultValue("64") int ipv6Prefix,
         @DefaultValue("1") int fleetSize,
+        @DefaultValue @NestedConfigurationProperty PrioritiesProperties priorities,
         @DefaultValue Memory memory,
         @DefaultValue FilterOrder filterOrder,
         @DefaultValue @NestedConfigurationProperty RedisProperties redis,

@@ -6,11 +6,13 @@ import dev.ratelimit.spring.internal.keys.Key;
 import dev.ratelimit.spring.internal.keys.Source;
 import dev.ratelimit.spring.internal.keys.Terms;
 import dev.ratelimit.spring.internal.policies.Rulebook;
+import dev.ratelimit.spring.internal.policies.Stage;
 import dev.ratelimit.spring.internal.policies.Use;
 import dev.ratelimit.spring.internal.request.PathScope;
 import dev.ratelimit.spring.internal.request.PathSpelling;
 import dev.ratelimit.spring.internal.request.RequestSetup;
 import dev.ratelimit.spring.internal.request.Route;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,6 +23,8 @@ import org.springframework.web.util.pattern.PathPattern;
 
 /** Finds the policies that limit less than they seem to. */
 final class CoverageCheck {
+    private static final Duration CLIENT_PATIENCE = Duration.ofSeconds(30);
+
     private final Rulebook rulebook;
     private final List<Route> routes;
     private final String dispatcherPath;
@@ -41,7 +45,11 @@ final class CoverageCheck {
             String policy = "Policy '" + use.policy().name() + "'";
             checkPathVariables(use, terms.key());
             warnOfUnmatchedPaths(use, policy);
+<<<<<<< HEAD
             warnOfSelfCalls(use, policy);
+=======
+            warnOfLongWait(use, policy);
+>>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
             if (terms.key().echoesClient() && !isCoveredByAddress(use)) {
                 warnings.add(policy + " is keyed on " + terms.key().setting().value() + ", so a client that invents"
                         + " values gets a fresh budget each time. Add a policy with key: ip on the same requests.");
@@ -68,6 +76,7 @@ final class CoverageCheck {
         }
     }
 
+<<<<<<< HEAD
     /** Under a class's annotation, the calling method has already been charged. */
     private void warnOfSelfCalls(Use use, String policy) {
         Site site = use.placement().site();
@@ -77,6 +86,13 @@ final class CoverageCheck {
         if (site != null && !callers.isEmpty()) {
             warnings.add(policy + " does not see the calls to " + site.place() + " from " + String.join(", ", callers)
                     + " in the same class. Move the method to another bean, or use RateLimiters in its code.");
+=======
+    private void warnOfLongWait(Use use, String policy) {
+        Duration longest = Duration.ofNanos(use.policy().definition().longestWaitNanos());
+        if (use.placement().stage() != Stage.BEAN_CALL && longest.compareTo(CLIENT_PATIENCE) > 0) {
+            warnings.add(policy + " can make a request wait " + longest.toSeconds() + " s, by when most clients and"
+                    + " proxies have given up. Set max-wait to " + CLIENT_PATIENCE.toSeconds() + "s or less.");
+>>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
         }
     }
 

@@ -1,0 +1,43 @@
+package dev.ratelimit.spring.internal.autoconfigure;
+
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.spring.OutboundLimits;
+import dev.ratelimit.spring.internal.aop.CallContext;
+import dev.ratelimit.spring.internal.client.ClientLimits;
+import dev.ratelimit.spring.internal.keys.Expressions;
+import dev.ratelimit.spring.internal.policies.Catalog;
+import dev.ratelimit.spring.internal.policies.Prioritizer;
+import dev.ratelimit.spring.internal.priority.ConfiguredPrioritizer;
+import dev.ratelimit.spring.internal.properties.RateLimitProperties;
+import dev.ratelimit.spring.internal.request.ActuatorPaths;
+import dev.ratelimit.spring.internal.request.RequestSetup;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+
+/** Priorities, and limits on calls to other services. */
+@Configuration(proxyBeanMethods = false)
+final class OverloadConfiguration {
+    @Bean
+    Prioritizer rateLimitPrioritizer(
+            RateLimitProperties properties,
+            RequestSetup requests,
+            ConfigurableListableBeanFactory beans,
+            Environment environment) {
+        return new ConfiguredPrioritizer(
+                properties.priorities(),
+                requests.routes(),
+                new ActuatorPaths(environment),
+                new Expressions(beans, beans.getBeanClassLoader()));
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    OutboundLimits rateLimitOutboundLimits(Catalog catalog, Engine engine, CallContext context) {
+        return names -> ClientLimits.of(
+                engine, context::caller, Stream.of(names).map(catalog::policy).toList());
+    }
+}

@@ -1,0 +1,78 @@
+package dev.ratelimit.spring.internal.client;
+
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.engine.Outcome;
+import java.net.URI;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+
+/** Runs a call for each subscription, and holds no thread while it waits. */
+record LimitingExchangeFilter(Function<URI, OutboundCall> calls, Engine engine) implements ExchangeFilterFunction {
+
+    /** Keeps the verifier from loading WebFlux for the class that calls this. */
+    static ExchangeFilterFunction of(Function<URI, OutboundCall> calls, Engine engine) {
+        return new LimitingExchangeFilter(calls, engine);
+    }
+
+    @Override
+    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+        return Mono.defer(() -> {
+            OutboundCall call = calls.apply(request.url());
+            return Mono.defer(() -> step(call, Mono.defer(() -> next.exchange(request))))
+                    .retryWhen(Retry.indefinitely().filter(Again.class::isInstance));
+        });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A refund does not throw.
+    private Mono<ClientResponse> step(OutboundCall call, Mono<ClientResponse> exchange) {
+        long waitNanos = call.waitNanos();
+        if (waitNanos > 0) {
+            return Mono.delay(Duration.ofNanos(waitNanos)).then(again());
+        }
+        CompletableFuture<Outcome> pending = engine.decide(call.claims());
+        AtomicBoolean sent = new AtomicBoolean();
+        return Mono.fromFuture(pending, true)
+                .delayUntil(outcome -> outcome.admitted() && outcome.delayNanos() > 0
+                        ? Mono.delay(Duration.ofNanos(outcome.delayNanos()))
+                        : Mono.empty())
+                .flatMap(outcome -> {
+                    sent.set(call.begin(outcome));
+                    return sent.get() ? send(call, exchange) : again();
+                })
+                .doOnCancel(() -> {
+                    if (!call.abandon() && !sent.get() && !pending.cancel(false)) {
+                        pending.thenAccept(Outcome::refund);
+                    }
+                });
+    }
+
+    private static Mono<ClientResponse> send(OutboundCall call, Mono<ClientResponse> exchange) {
+        return exchange.flatMap(response -> call.answered(
+                                response.statusCode().value(),
+                                response.headers().asHttpHeaders())
+                        ? response.releaseBody().onErrorComplete().then(again())
+                        : Mono.just(response))
+                .doOnTerminate(call::failed);
+    }
+
+    private static Mono<ClientResponse> again() {
+        return Mono.error(Again::new);
+    }
+
+    /** Starts the next step. An empty step would not do: repeating it cancels the exchange that at last answers. */
+    private static final class Again extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Again() {
+            super(null, null, false, false);
+        }
+    }
+}
