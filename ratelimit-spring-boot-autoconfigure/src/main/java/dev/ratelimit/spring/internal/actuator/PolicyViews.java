@@ -1,40 +1,42 @@
 package dev.ratelimit.spring.internal.actuator;
 
+import dev.ratelimit.internal.algorithm.Rule;
 import dev.ratelimit.internal.config.Text;
 import dev.ratelimit.internal.engine.Engine;
-import dev.ratelimit.internal.engine.Stores;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.policy.Policy;
 import dev.ratelimit.internal.policy.PolicyDefinition;
+import dev.ratelimit.internal.policy.StoreKind;
 import dev.ratelimit.internal.store.Verdict;
 import dev.ratelimit.internal.store.memory.Census;
+import dev.ratelimit.spring.internal.live.LiveChanges;
+import dev.ratelimit.spring.internal.monitor.Activity;
 import dev.ratelimit.spring.internal.policies.Catalog;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Policies and keys as plain maps, which either Jackson can write. */
-final class PolicyViews {
+record PolicyViews(Catalog catalog, Engine engine, LiveChanges changes, Activity activity, boolean writable) {
     private static final int MOST_REFUSED_SHOWN = 20;
 
-    private final Catalog catalog;
-    private final Engine engine;
-    private final Stores stores;
-
-    PolicyViews(Catalog catalog, Engine engine) {
-        this.catalog = catalog;
-        this.engine = engine;
-        this.stores = engine.stores();
-    }
-
-    Map<String, Object> overview() {
+    Map<String, Object> overview(Function<Policy, Map<String, Object>> ofPolicy) {
         Map<String, Object> policies = new LinkedHashMap<>();
-        catalog.policies().all().forEach(policy -> policies.put(policy.name(), summary(policy)));
+        catalog.policies().all().forEach(policy -> policies.put(policy.name(), ofPolicy.apply(policy)));
         Map<String, Object> opened = new LinkedHashMap<>();
-        stores.opened().forEach((kind, store) -> opened.put(Text.dashed(kind), store.describe()));
+        engine.stores().opened().forEach((kind, store) -> {
+            Map<String, Object> description = new LinkedHashMap<>(store.describe());
+            description.put("latencyMillis", activity.latencyMillis(kind));
+            opened.put(Text.dashed(kind), description);
+        });
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("enabled", catalog.enabled());
         view.put("mode", Text.dashed(catalog.policies().mode()));
+        view.put("changed", changes.ofApplication());
+        view.put("reach", Text.dashed(changes.reach()));
+        view.put("writable", writable);
         view.put("policies", policies);
         view.put("stores", opened);
         return view;
@@ -48,27 +50,36 @@ final class PolicyViews {
                         .map(refused -> Map.of(
                                 "key", policy.keyFormat().display(refused.key()), "refusals", refused.refusals()))
                         .toList());
+        view.put("waitMillis", activity.waitMillis(policy));
+        view.put("perSecond", activity.perSecond(policy));
         return view;
     }
 
     static Map<String, Object> key(Claim inquiry, Verdict verdict) {
+        StoreKind store = inquiry.policy().definition().store();
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("key", inquiry.policy().keyFormat().display(inquiry.key()));
-        view.put("limit", inquiry.rule().spec().limit().toString());
+        view.put("limit", limit(inquiry.rule()));
         view.put("remaining", verdict.remaining());
         view.put("secondsUntilMore", verdict.resetNanos() / 1e9);
         view.put("banned", verdict.status() == Verdict.Status.BANNED);
+        view.put("store", Text.dashed(store));
         return view;
     }
 
-    private Map<String, Object> summary(Policy policy) {
+    Map<String, Object> summary(Policy policy) {
         PolicyDefinition definition = policy.definition();
         List<String> appliesTo = catalog.rulebook().describe(policy);
         Map<String, Object> view = new LinkedHashMap<>();
         view.put("algorithm", Text.dashed(definition.algorithm()));
-        view.put("limit", definition.rule().spec().limit().toString());
+        view.put("limit", limit(definition.rule()));
+        if (!definition.schedules().isEmpty()) {
+            view.put("limitNow", limit(definition.ruleFor(null, policy.clock())));
+        }
         view.put("key", catalog.rulebook().describeKey(policy));
         view.put("mode", Text.dashed(policy.mode()));
+        view.put("ownMode", Text.dashed(definition.mode()));
+        view.put("changed", changes.of(policy));
         view.put("store", Text.dashed(definition.store()));
         view.put("appliesTo", appliesTo);
         if (appliesTo.isEmpty()) {
@@ -77,10 +88,17 @@ final class PolicyViews {
         view.put("admitted", policy.stats().admitted());
         view.put("rejected", policy.stats().rejected());
         view.putAll(engine.describeLoad(policy));
-        Census census = stores.memory().census(policy);
+        view.put("wouldReject", policy.stats().wouldReject());
+        view.put("fallbacks", policy.stats().fallbacks());
+        Census census = engine.stores().memory().census(policy);
         view.put("keys", census.keys());
         view.put("evictions", census.evictions());
         view.put("overflows", census.overflows());
+        view.putAll(engine.describeLoad(policy));
         return view;
+    }
+
+    private static String limit(@Nullable Rule rule) {
+        return rule == null ? "unlimited" : rule.spec().limit().toString();
     }
 }

@@ -1,22 +1,46 @@
 package dev.ratelimit.spring.internal.autoconfigure;
 
 import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.internal.policy.Policies;
+import dev.ratelimit.spring.internal.actuator.EndpointGuard;
 import dev.ratelimit.spring.internal.actuator.RateLimitsEndpoint;
+import dev.ratelimit.spring.internal.live.LiveChanges;
+import dev.ratelimit.spring.internal.monitor.Activity;
+import dev.ratelimit.spring.internal.monitor.Ticker;
 import dev.ratelimit.spring.internal.policies.Catalog;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
 
-/** The actuator's endpoint. */
-@AutoConfiguration(after = RateLimitAutoConfiguration.class)
+/** The actuator's endpoint, and the history that only it shows. */
+@AutoConfiguration(after = RateLimitOperationsAutoConfiguration.class)
 @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+@ConditionalOnAvailableEndpoint(RateLimitsEndpoint.class)
 public final class RateLimitEndpointAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
-    @ConditionalOnAvailableEndpoint
-    RateLimitsEndpoint rateLimitsEndpoint(Catalog catalog, Engine engine) {
-        return new RateLimitsEndpoint(catalog, engine);
+    RateLimitsEndpoint rateLimitsEndpoint(
+            Catalog catalog, Engine engine, LiveChanges changes, Activity activity, EndpointGuard guard) {
+        return new RateLimitsEndpoint(catalog, engine, changes, activity, guard);
+    }
+
+    @Bean
+    EndpointGuard rateLimitEndpointGuard(Environment environment) {
+        return new EndpointGuard(environment);
+    }
+
+    @Bean
+    Activity rateLimitActivity(Policies policies, Engine engine) {
+        Activity activity = new Activity(policies);
+        engine.addListener(activity);
+        return activity;
+    }
+
+    @Bean
+    Ticker rateLimitActivityTicker(Activity activity) {
+        return new Ticker("ratelimit-activity", Activity.SAMPLE_INTERVAL, activity::sample);
     }
 }

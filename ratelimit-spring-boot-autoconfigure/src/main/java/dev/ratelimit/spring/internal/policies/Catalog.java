@@ -43,6 +43,8 @@ public final class Catalog {
     /** Annotated classes that have been instantiated, which a bean's definition does not always tell. */
     private final Set<Class<?>> seenOwners = ConcurrentHashMap.newKeySet();
 
+    private final List<Runnable> changeListeners = new ArrayList<>();
+
     private RateLimitProperties properties;
     private LiveSettings live = LiveSettings.NONE;
     private boolean partial = true;
@@ -131,6 +133,11 @@ public final class Catalog {
         apply(draft(properties, changes), properties, changes);
     }
 
+    /** Runs a listener after each change, with the catalog locked. */
+    public synchronized void onChange(Runnable listener) {
+        changeListeners.add(listener);
+    }
+
     private synchronized Rulebook reload() {
         Set<Class<?>> found = new TreeSet<>(Comparator.<Class<?>, String>comparing(Class::getName));
         if (enabled) {
@@ -186,6 +193,7 @@ public final class Catalog {
         live = changes;
         Rulebook applied = new Rulebook(uses);
         rulebook = applied;
+        changeListeners.forEach(Runnable::run);
         return applied;
     }
 }

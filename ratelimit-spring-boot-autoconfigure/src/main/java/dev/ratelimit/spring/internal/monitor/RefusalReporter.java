@@ -1,0 +1,84 @@
+package dev.ratelimit.spring.internal.monitor;
+
+import dev.ratelimit.internal.config.ThrottledLog;
+import dev.ratelimit.internal.engine.Charge;
+import dev.ratelimit.internal.engine.EngineListener;
+import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.spring.RateLimitRefusedEvent;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.springframework.context.ApplicationEventPublisher;
+
+/**
+ * Publishes refusals and logs those of dry runs. The deciding thread may be a store's event loop, so it only queues
+ * them; they go out in batches, which spares a flood the cost of waking a thread for each.
+ */
+public final class RefusalReporter implements EngineListener, AutoCloseable {
+    private static final int MOST_QUEUED = 4096;
+    private static final long BATCH_MILLIS = 10;
+
+    private final ApplicationEventPublisher publisher;
+    private final BlockingQueue<Charge> queue = new ArrayBlockingQueue<>(MOST_QUEUED);
+    private final AtomicBoolean scheduled = new AtomicBoolean();
+    private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
+            1, Ticker.daemons("ratelimit-events"), new ThreadPoolExecutor.DiscardPolicy());
+    private final Map<Policy, ThrottledLog> dryRunLogs = new WeakHashMap<>();
+    private final ThrottledLog dropLog = new ThrottledLog(RefusalReporter.class);
+    private final ThrottledLog failureLog = new ThrottledLog(RefusalReporter.class);
+
+    public RefusalReporter(ApplicationEventPublisher publisher) {
+        this.publisher = publisher;
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // A listener's failure is logged.
+    public void onRefused(Charge charge) {
+        if (!queue.offer(charge)) {
+            dropLog.warn(() -> "Refusals come faster than their events are handled, so some events are dropped.");
+        }
+        if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
+            thread.schedule(this::drain, BATCH_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+
+    private void drain() {
+        scheduled.set(false);
+        List<Charge> batch = new ArrayList<>();
+        queue.drainTo(batch);
+        batch.forEach(this::report);
+    }
+
+    private void report(Charge charge) {
+        Claim claim = charge.claim();
+        RateLimitRefusedEvent event = new RateLimitRefusedEvent(
+                claim.policy().name(),
+                claim.policy().keyFormat().display(claim.key()),
+                !claim.enforced(),
+                Duration.ofNanos(charge.verdict().waitNanos()));
+        if (event.dryRun()) {
+            dryRunLogs
+                    .computeIfAbsent(claim.policy(), unused -> new ThrottledLog(RefusalReporter.class))
+                    .warn(event::toString);
+        }
+        try {
+            publisher.publishEvent(event);
+        } catch (RuntimeException failure) {
+            failureLog.warn(() -> "A listener of RateLimitRefusedEvent failed: " + failure);
+        }
+    }
+}
