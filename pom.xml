@@ -24,6 +24,8 @@
     <module>ratelimit-spring-boot-autoconfigure</module>
     <module>ratelimit-spring-boot-starter</module>
     <module>ratelimit-spring-boot-test</module>
+    <module>ratelimit-spring-boot-starter-webflux</module>
+    <module>ratelimit-replay</module>
     <module>sample-app</module>
   </modules>
 
@@ -39,6 +41,8 @@
     <ipaddress.version>5.6.2</ipaddress.version>
     <jqwik.version>1.9.3</jqwik.version>
     <jspecify.version>1.0.0</jspecify.version>
+    <picocli.version>4.7.7</picocli.version>
+    <springdoc.version>2.9.1</springdoc.version>
   </properties>
 
   <dependencyManagement>

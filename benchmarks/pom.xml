@@ -13,13 +13,10 @@
   <name>ratelimit-benchmarks</name>
   <description>Measures the limiter beside its peers. Built only with -Pbenchmarks.</description>
 
-<<<<<<< HEAD
   <properties>
     <jmh.version>1.37</jmh.version>
   </properties>
 
-=======
->>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
   <dependencies>
     <dependency>
       <groupId>dev.ratelimit</groupId>
@@ -31,7 +28,6 @@
       <artifactId>concurrency-limits-core</artifactId>
       <version>0.5.4</version>
     </dependency>
-<<<<<<< HEAD
     <dependency>
       <groupId>dev.ratelimit</groupId>
       <artifactId>ratelimit-test-support</artifactId>
@@ -100,13 +96,10 @@
         </exclusion>
       </exclusions>
     </dependency>
-=======
->>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
   </dependencies>
 
   <build>
     <plugins>
-<<<<<<< HEAD
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
@@ -119,8 +112,6 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-=======
->>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
       <!-- Runs the benchmark that -Dspring-boot.run.main-class names. -->
       <plugin>
         <groupId>org.springframework.boot</groupId>

@@ -32,7 +32,8 @@ public class Decisions {
     private Limiter limiter;
     private String[] keys;
 
-    static double perSecond(String subject, int keyCount, Keys keyKind, int threads, int redisPort) throws RunnerException {
+    static double perSecond(String subject, int keyCount, Keys keyKind, int threads, int redisPort)
+            throws RunnerException {
         return new Runner(new OptionsBuilder()
                         .include(Decisions.class.getName())
                         .param("subject", subject)
@@ -66,7 +67,8 @@ public class Decisions {
 
     @Benchmark
     public long decide() {
-        long remaining = limiter.take(keys[keyCount == 1 ? 0 : ThreadLocalRandom.current().nextInt(keyCount)], 1);
+        long remaining = limiter.take(
+                keys[keyCount == 1 ? 0 : ThreadLocalRandom.current().nextInt(keyCount)], 1);
         if (remaining < 0) {
             throw new IllegalStateException(subject + " refused, so this would not measure admitted requests");
         }

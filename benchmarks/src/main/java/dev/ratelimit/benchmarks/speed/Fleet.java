@@ -26,7 +26,10 @@ final class Fleet {
             hammer(plain, 8);
             hammer(leased, 4);
             Rounds.printHeading();
-            new Rounds(3, List.of("leased", "plain"), subject -> hammer(subject.equals("leased") ? leased : plain, 3).admitted / 3.0)
+            new Rounds(
+                            3,
+                            List.of("leased", "plain"),
+                            subject -> hammer(subject.equals("leased") ? leased : plain, 3).admitted / 3.0)
                     .print("Redis with leases, one key, three nodes", "leased", "without leases", "plain");
             reportSkew(nodes(redis, "skewed", "limit=" + SKEWED_LIMIT_PER_SECOND + "/s", "lease=true"));
 
@@ -36,7 +39,8 @@ final class Fleet {
             System.out.printf(
                     Locale.ROOT,
                     "%nA flood of %,d requests on one key limited to 10/min made %.3f Redis calls for each 1,000.%n",
-                    requests, 1000.0 * (double) (redis.scriptCalls() - callsBefore) / (double) requests);
+                    requests,
+                    1000.0 * (double) (redis.scriptCalls() - callsBefore) / (double) requests);
         }
     }
 
@@ -52,7 +56,8 @@ final class Fleet {
         System.out.printf(
                 Locale.ROOT,
                 "%nWith 80%% of %,d requests on one node, leases used %.1f%% of the limit.%n",
-                counts.requests, 100.0 * (double) counts.admitted / allowed);
+                counts.requests,
+                100.0 * (double) counts.admitted / allowed);
     }
 
     private static Counts hammer(List<Limiter> nodes, int seconds) throws Exception {
@@ -83,8 +88,11 @@ final class Fleet {
     }
 
     private static List<Limiter> nodes(RedisServer redis, String namespace, String... settings) {
-        String[] all = Stream.concat(Stream.of("ratelimit.redis.namespace=" + namespace), Stream.of(settings)).toArray(String[]::new);
-        return Stream.generate(() -> Ours.limiter(Ours.startOnRedis(redis.port(), all))).limit(NODES).toList();
+        String[] all = Stream.concat(Stream.of("ratelimit.redis.namespace=" + namespace), Stream.of(settings))
+                .toArray(String[]::new);
+        return Stream.generate(() -> Ours.limiter(Ours.startOnRedis(redis.port(), all)))
+                .limit(NODES)
+                .toList();
     }
 
     private interface Router {

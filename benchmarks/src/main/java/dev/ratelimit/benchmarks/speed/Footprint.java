@@ -1,5 +1,4 @@
 package dev.ratelimit.benchmarks.speed;
-import java.util.function.IntConsumer;
 
 import dev.ratelimit.RateLimiters;
 import java.lang.management.GarbageCollectorMXBean;
@@ -8,6 +7,7 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
 /** Heap for each key and policy, and the longest pause while a table grows. */
@@ -25,11 +25,15 @@ final class Footprint {
             System.out.printf(Locale.ROOT, "| heap for each of a million keys, %s | %.0f B |%n", subject, bytes);
         }
         List<RateLimiters> kept = new ArrayList<>();
-        double policyBytes = bytesEach(1000, i -> {
-            kept.add(RateLimiters.builder().policy("unused", "10/s").build());
-            kept.get(i).get("unused").tryAcquire("key", 0);
-        }, kept);
-        System.out.printf(Locale.ROOT, "| an unused policy, with an engine of its own | %.1f kB |%n", policyBytes / 1000);
+        double policyBytes = bytesEach(
+                1000,
+                i -> {
+                    kept.add(RateLimiters.builder().policy("unused", "10/s").build());
+                    kept.get(i).get("unused").tryAcquire("key", 0);
+                },
+                kept);
+        System.out.printf(
+                Locale.ROOT, "| an unused policy, with an engine of its own | %.1f kB |%n", policyBytes / 1000);
         reportPauses();
     }
 
@@ -56,10 +60,15 @@ final class Footprint {
             long collectionsBefore = collections;
             collections = collections(collectors);
             longestNanos = Math.max(longestNanos, elapsedNanos);
-            longestOwnNanos = collections == collectionsBefore ? Math.max(longestOwnNanos, elapsedNanos) : longestOwnNanos;
+            longestOwnNanos =
+                    collections == collectionsBefore ? Math.max(longestOwnNanos, elapsedNanos) : longestOwnNanos;
         }
-        System.out.printf(Locale.ROOT, "| the longest decision while growing to 10 million keys | %.0f ms |%n", longestOwnNanos / 1e6);
-        System.out.printf(Locale.ROOT, "| the same, with the garbage collector's pauses | %.0f ms |%n", longestNanos / 1e6);
+        System.out.printf(
+                Locale.ROOT,
+                "| the longest decision while growing to 10 million keys | %.0f ms |%n",
+                longestOwnNanos / 1e6);
+        System.out.printf(
+                Locale.ROOT, "| the same, with the garbage collector's pauses | %.0f ms |%n", longestNanos / 1e6);
     }
 
     private static long collections(List<GarbageCollectorMXBean> collectors) {

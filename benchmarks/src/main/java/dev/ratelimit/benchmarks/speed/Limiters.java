@@ -24,8 +24,10 @@ import org.redisson.config.Config;
 
 /** Each subject in its best ordinary set-up. They last as long as the process, which measures only one. */
 final class Limiters {
-    private static final Bandwidth BANDWIDTH =
-            Bandwidth.builder().capacity(Limiter.CAPACITY).refillGreedy(Limiter.REFILL_PER_MINUTE, Duration.ofMinutes(1)).build();
+    private static final Bandwidth BANDWIDTH = Bandwidth.builder()
+            .capacity(Limiter.CAPACITY)
+            .refillGreedy(Limiter.REFILL_PER_MINUTE, Duration.ofMinutes(1))
+            .build();
 
     private Limiters() {}
 
@@ -66,12 +68,17 @@ final class Limiters {
     private static Limiter resilience4j() {
         AtomicRateLimiter limiter = new AtomicRateLimiter(
                 "measured",
-                RateLimiterConfig.custom().limitForPeriod(Integer.MAX_VALUE).limitRefreshPeriod(Duration.ofSeconds(1)).timeoutDuration(Duration.ZERO).build());
+                RateLimiterConfig.custom()
+                        .limitForPeriod(Integer.MAX_VALUE)
+                        .limitRefreshPeriod(Duration.ofSeconds(1))
+                        .timeoutDuration(Duration.ZERO)
+                        .build());
         return (key, cost) -> limiter.acquirePermission(cost) ? 0 : -1;
     }
 
     private static Limiter incr(int port) {
-        RedisCommands<String, String> redis = RedisClient.create(uri(port)).connect().sync();
+        RedisCommands<String, String> redis =
+                RedisClient.create(uri(port)).connect().sync();
         return (key, cost) -> redis.incr(key);
     }
 
@@ -79,9 +86,12 @@ final class Limiters {
         ProxyManager<byte[]> manager = Bucket4jLettuce.casBasedBuilder(RedisClient.create(uri(port)))
                 .expirationAfterWrite(ExpirationAfterWriteStrategy.fixedTimeToLive(Duration.ofHours(1)))
                 .build();
-        BucketConfiguration configuration = BucketConfiguration.builder().addLimit(BANDWIDTH).build();
+        BucketConfiguration configuration =
+                BucketConfiguration.builder().addLimit(BANDWIDTH).build();
         LoadingCache<String, Bucket> buckets = Caffeine.newBuilder()
-                .build(key -> (batching ? manager.builder().withOptimization(Optimizations.batching()) : manager.builder())
+                .build(key -> (batching
+                                ? manager.builder().withOptimization(Optimizations.batching())
+                                : manager.builder())
                         .build(key.getBytes(StandardCharsets.UTF_8), () -> configuration));
         return (key, cost) -> remaining(buckets.get(key), cost);
     }

@@ -20,11 +20,18 @@ final class Ours {
 
     /** The settings are the policy's, or full property names. */
     static ConfigurableApplicationContext start(String... settings) {
-        String[] arguments = Stream.concat(Stream.of("key=user", "ratelimit.memory.max-keys=20000000"), Stream.of(settings))
-                .map(setting -> setting.split("=", 2)[0].contains(".") ? "--" + setting : "--ratelimit.policies." + POLICY + "." + setting)
+        String[] arguments = Stream.concat(
+                        Stream.of("key=user", "ratelimit.memory.max-keys=20000000"), Stream.of(settings))
+                .map(setting -> setting.split("=", 2)[0].contains(".")
+                        ? "--" + setting
+                        : "--ratelimit.policies." + POLICY + "." + setting)
                 .toArray(String[]::new);
-        ConfigurableApplicationContext context = new SpringApplicationBuilder(Ours.class).web(WebApplicationType.NONE).profiles("speed").run(arguments);
-        if (context.getBean(MeterRegistry.class).getMeters().stream().noneMatch(meter -> meter.getId().getName().startsWith("ratelimit"))) {
+        ConfigurableApplicationContext context = new SpringApplicationBuilder(Ours.class)
+                .web(WebApplicationType.NONE)
+                .profiles("speed")
+                .run(arguments);
+        if (context.getBean(MeterRegistry.class).getMeters().stream()
+                .noneMatch(meter -> meter.getId().getName().startsWith("ratelimit"))) {
             throw new IllegalStateException("Metrics are off, which would flatter us");
         }
         return context;
@@ -32,8 +39,14 @@ final class Ours {
 
     /** Starts on Redis, and refuses where it would otherwise fall back, so that no local decision is counted as shared. */
     static ConfigurableApplicationContext startOnRedis(int port, String... settings) {
-        Stream<String> redis = Stream.of("store=redis", "on-store-failure=deny", "ratelimit.redis.timeout=5s", "spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + port);
-        ConfigurableApplicationContext context = start(Stream.concat(redis, Stream.of(settings)).toArray(String[]::new));
+        Stream<String> redis = Stream.of(
+                "store=redis",
+                "on-store-failure=deny",
+                "ratelimit.redis.timeout=5s",
+                "spring.data.redis.host=127.0.0.1",
+                "spring.data.redis.port=" + port);
+        ConfigurableApplicationContext context =
+                start(Stream.concat(redis, Stream.of(settings)).toArray(String[]::new));
         Limiter limiter = limiter(context);
         Await.until("connected to Redis", () -> limiter.take("probe", 0) >= 0);
         return context;
@@ -51,7 +64,8 @@ final class Ours {
         String slow = "limit=" + Limiter.REFILL_PER_MINUTE + "/min";
         return switch (algorithm) {
             case "token-bucket" -> new String[] {slow, "capacity=" + Limiter.CAPACITY};
-            case "leaky-bucket" -> new String[] {slow, "algorithm=" + algorithm, "burst=" + Limiter.CAPACITY, "nodelay=true"};
+            case "leaky-bucket" ->
+                new String[] {slow, "algorithm=" + algorithm, "burst=" + Limiter.CAPACITY, "nodelay=true"};
             default -> new String[] {"limit=" + Limiter.CAPACITY + "/day", "algorithm=" + algorithm};
         };
     }

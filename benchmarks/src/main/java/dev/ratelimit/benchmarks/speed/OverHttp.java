@@ -1,5 +1,4 @@
 package dev.ratelimit.benchmarks.speed;
-import org.springframework.boot.context.annotation.ImportCandidates;
 
 import static java.util.Objects.requireNonNull;
 
@@ -19,13 +18,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.annotation.ImportCandidates;
 
 /** Whole requests under wrk, against a server without our jars' beans, one with them, and one with Bucket4j's starter. */
 final class OverHttp {
     private static final int WARM_UP_SECONDS = Integer.getInteger("warm-up-seconds", 60);
     private static final int ROUND_SECONDS = 2;
     private static final Pattern RATE = Pattern.compile("Requests/sec:\\s+([\\d.]+)");
-    
 
     private final List<Process> servers = new ArrayList<>();
 
@@ -56,21 +55,34 @@ final class OverHttp {
                 wrk(url, WARM_UP_SECONDS / (url.startsWith(ours) ? 12 : 3));
             }
         }
-        Rounds rounds = new Rounds(12, List.copyOf(urls.keySet()), name -> wrk(requireNonNull(urls.get(name)), ROUND_SECONDS));
+        Rounds rounds =
+                new Rounds(12, List.copyOf(urls.keySet()), name -> wrk(requireNonNull(urls.get(name)), ROUND_SECONDS));
         Rounds.printHeading();
-        urls.keySet().stream().filter(name -> !name.equals("bare")).forEach(name -> rounds.print("HTTP, " + name, name, "a bare endpoint", "bare"));
+        urls.keySet().stream()
+                .filter(name -> !name.equals("bare"))
+                .forEach(name -> rounds.print("HTTP, " + name, name, "a bare endpoint", "bare"));
     }
 
     private String start(String profile, String... arguments) throws IOException {
         int port = RedisServer.freePort();
         List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(), "-Xms1g", "-Xmx1g", "-XX:+UseG1GC",
-                "-cp", System.getProperty("java.class.path"), HttpServer.class.getName(),
-                "--server.port=" + port, "--spring.profiles.active=" + profile));
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xms1g",
+                "-Xmx1g",
+                "-XX:+UseG1GC",
+                "-cp",
+                System.getProperty("java.class.path"),
+                HttpServer.class.getName(),
+                "--server.port=" + port,
+                "--spring.profiles.active=" + profile));
         command.addAll(List.of(arguments));
-        servers.add(new ProcessBuilder(command).redirectOutput(Redirect.INHERIT).redirectError(Redirect.INHERIT).start());
+        servers.add(new ProcessBuilder(command)
+                .redirectOutput(Redirect.INHERIT)
+                .redirectError(Redirect.INHERIT)
+                .start());
         Await.until("the " + profile + " server answers", () -> answers(port));
-        boolean limited = new Http(port).get("/path").send().headers().keySet().stream().anyMatch(name -> name.matches("(?i).*rate-?limit.*"));
+        boolean limited = new Http(port)
+                .get("/path").send().headers().keySet().stream().anyMatch(name -> name.matches("(?i).*rate-?limit.*"));
         if (limited == profile.equals("bare")) {
             throw new IllegalStateException("The " + profile + " server is not limited as it should be");
         }
@@ -88,7 +100,9 @@ final class OverHttp {
     }
 
     private static double wrk(String url, int seconds) throws IOException {
-        Process wrk = new ProcessBuilder("wrk", "-t1", "-c32", "-d" + seconds + "s", url).redirectErrorStream(true).start();
+        Process wrk = new ProcessBuilder("wrk", "-t1", "-c32", "-d" + seconds + "s", url)
+                .redirectErrorStream(true)
+                .start();
         String report = new String(wrk.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         Matcher rate = RATE.matcher(report);
         if (!rate.find() || report.contains("Non-2xx") != url.contains("refused")) {

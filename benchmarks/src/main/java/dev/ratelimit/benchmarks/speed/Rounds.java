@@ -34,11 +34,19 @@ final class Rounds {
     void print(String work, String subject, String peerName, String peer) {
         List<Double> ours = requireNonNull(perSecond.get(subject));
         List<Double> theirs = requireNonNull(perSecond.get(peer));
-        List<Double> ratios = IntStream.range(0, ours.size()).mapToObj(i -> ours.get(i) / theirs.get(i)).toList();
+        List<Double> ratios = IntStream.range(0, ours.size())
+                .mapToObj(i -> ours.get(i) / theirs.get(i))
+                .toList();
         System.out.printf(
                 Locale.ROOT,
                 "| %s | %s | %s | %s | %.2f | %.2f–%.2f |%n",
-                work, rate(median(ours)), peerName, rate(median(theirs)), median(ratios), Collections.min(ratios), Collections.max(ratios));
+                work,
+                rate(median(ours)),
+                peerName,
+                rate(median(theirs)),
+                median(ratios),
+                Collections.min(ratios),
+                Collections.max(ratios));
     }
 
     private static double median(List<Double> values) {
@@ -47,7 +55,9 @@ final class Rounds {
     }
 
     private static String rate(double perSecond) {
-        return perSecond >= 1e6 ? String.format(Locale.ROOT, "%.2f M", perSecond / 1e6) : String.format(Locale.ROOT, "%.1f k", perSecond / 1e3);
+        return perSecond >= 1e6
+                ? String.format(Locale.ROOT, "%.2f M", perSecond / 1e6)
+                : String.format(Locale.ROOT, "%.1f k", perSecond / 1e3);
     }
 
     interface Measurement {

@@ -23,9 +23,10 @@ public final class SpeedBenchmark {
         for (String name : args.length == 0 ? sections.keySet() : List.of(args)) {
             Section section = requireNonNull(sections.get(name), "The sections are " + sections.keySet());
             System.out.printf("%n## %s%n%n", name);
-            section.report(); }
- // The peers' clients leave threads behind.
- System.exit(0);
+            section.report();
+        }
+        // The peers' clients leave threads behind.
+        System.exit(0);
     }
 
     private interface Section {

@@ -8,5 +8,12 @@ public enum Ending {
     /** By the service's fault: an exception, a timeout, or a status of 500 or more. */
     FAILED,
     /** The caller left before the end. It counts as a failure, or hanging up would be a free guess. */
-    ABANDONED
+    ABANDONED;
+
+    public static Ending ofStatus(int httpStatus) {
+        if (httpStatus < 400) {
+            return SUCCEEDED;
+        }
+        return httpStatus < 500 ? REJECTED : FAILED;
+    }
 }

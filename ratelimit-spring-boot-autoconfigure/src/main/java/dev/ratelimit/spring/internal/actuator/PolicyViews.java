@@ -87,7 +87,6 @@ record PolicyViews(Catalog catalog, Engine engine, LiveChanges changes, Activity
         }
         view.put("admitted", policy.stats().admitted());
         view.put("rejected", policy.stats().rejected());
-        view.putAll(engine.describeLoad(policy));
         view.put("wouldReject", policy.stats().wouldReject());
         view.put("fallbacks", policy.stats().fallbacks());
         Census census = engine.stores().memory().census(policy);

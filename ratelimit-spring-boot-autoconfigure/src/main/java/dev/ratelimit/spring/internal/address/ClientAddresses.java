@@ -18,9 +18,6 @@ public final class ClientAddresses {
     private static final Logger LOG = LoggerFactory.getLogger(ClientAddresses.class);
     private static final String DEFAULT_HEADER = "X-Forwarded-For";
 
-    /** All peers without an address are one client, or rubbish that a container passes on would be a fresh budget. */
-    private static final Client UNKNOWN = new Client("unknown", false);
-
     private final AddressRanges trusted;
     private final AddressRanges exempt;
     private final String header;
@@ -54,7 +51,7 @@ public final class ClientAddresses {
     public Client resolve(String peer, Function<String, List<String>> headers) {
         Address address = Address.parse(peer);
         if (address == null) {
-            return UNKNOWN;
+            return Client.UNKNOWN;
         }
         if (!containerForwards && trusted.contains(address)) {
             for (String text : ForwardedChain.hops(headers.apply(header), header.equalsIgnoreCase("Forwarded"))) {

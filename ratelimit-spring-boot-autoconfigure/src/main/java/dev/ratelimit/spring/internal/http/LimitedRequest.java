@@ -143,8 +143,8 @@ public abstract class LimitedRequest extends RequestView implements RequestDecis
 
     /** Releases permits and gives back successes. Only the first call counts. */
     public final void finish(int status) {
-        Ending byStatus = status >= 500 ? Ending.FAILED : Ending.REJECTED;
-        ledger.finish(status >= 400 ? byStatus : Objects.requireNonNullElse(failure, Ending.SUCCEEDED));
+        Ending byStatus = Ending.ofStatus(status);
+        ledger.finish(byStatus == Ending.SUCCEEDED ? Objects.requireNonNullElse(failure, byStatus) : byStatus);
     }
 
     /** Returns whether it matters to any policy so far if the request fails. */

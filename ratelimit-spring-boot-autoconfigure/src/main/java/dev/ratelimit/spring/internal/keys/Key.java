@@ -45,6 +45,11 @@ public final class Key {
         return join(values);
     }
 
+    /** Returns whether an address stands in for a value of this key. */
+    public static boolean hasStandIn(String key) {
+        return key.indexOf(STAND_IN) >= 0;
+    }
+
     public Setting setting() {
         return setting;
     }

@@ -2,6 +2,7 @@ package dev.ratelimit.spring.internal.keys;
 
 import dev.ratelimit.internal.config.Text;
 import dev.ratelimit.internal.policy.KeyFormat;
+import dev.ratelimit.spring.internal.address.Client;
 import dev.ratelimit.spring.internal.address.ClientAddresses;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -56,7 +57,7 @@ public final class SourceKeyFormat implements KeyFormat {
         }
         // A policy that states no key has ip or global, and code may still give it anything.
         boolean fromCode = switch (source.kind()) {
-            case IP -> addresses.keyOf(part) == null && !part.equals("unknown");
+            case IP -> addresses.keyOf(part) == null && !part.equals(Client.UNKNOWN.key());
             case GLOBAL -> !part.equals(Source.GLOBAL_KEY);
             default -> false;
         };

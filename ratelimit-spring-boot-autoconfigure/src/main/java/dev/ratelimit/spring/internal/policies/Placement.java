@@ -29,7 +29,7 @@ public record Placement(
         @Nullable Method method,
         @Nullable FallbackMethod fallback) {
 
-    static Placement onPaths(PathScope paths, Terms terms, Needs forPriority) {
+    public static Placement onPaths(PathScope paths, Terms terms, Needs forPriority) {
         Stage stage = terms.needs().and(forPriority) == Needs.REQUEST ? Stage.BEFORE_SECURITY : Stage.AFTER_SECURITY;
         return new Placement(stage, terms, paths, null, null, null);
     }

@@ -8,6 +8,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Ranks a request or a call, for the policies that drop the least important work first. */
 public interface Prioritizer {
+    /** For policies that rank nothing. */
+    Prioritizer NONE = new Prioritizer() {
+        @Override
+        public Priority of(Call call, @Nullable Method method) {
+            return Priority.NORMAL;
+        }
+
+        @Override
+        public Needs needs() {
+            return Needs.REQUEST;
+        }
+    };
+
     /** The method is the annotated one, or null for a path policy. */
     Priority of(Call call, @Nullable Method method);
 

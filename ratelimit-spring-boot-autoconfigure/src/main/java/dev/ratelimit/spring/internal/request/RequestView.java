@@ -39,9 +39,13 @@ public abstract class RequestView {
     /** Returns the route that the framework chose, once it has. */
     protected abstract @Nullable RouteMatch dispatchedRoute();
 
+    protected Client resolveClient() {
+        return setup.addresses().resolve(peer(), this::originalHeaders);
+    }
+
     public final Client client() {
         if (client == null) {
-            client = setup.addresses().resolve(peer(), this::originalHeaders);
+            client = resolveClient();
         }
         return client;
     }

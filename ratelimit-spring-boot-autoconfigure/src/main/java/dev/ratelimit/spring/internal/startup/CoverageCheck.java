@@ -45,11 +45,8 @@ final class CoverageCheck {
             String policy = "Policy '" + use.policy().name() + "'";
             checkPathVariables(use, terms.key());
             warnOfUnmatchedPaths(use, policy);
-<<<<<<< HEAD
             warnOfSelfCalls(use, policy);
-=======
             warnOfLongWait(use, policy);
->>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
             if (terms.key().echoesClient() && !isCoveredByAddress(use)) {
                 warnings.add(policy + " is keyed on " + terms.key().setting().value() + ", so a client that invents"
                         + " values gets a fresh budget each time. Add a policy with key: ip on the same requests.");
@@ -76,7 +73,6 @@ final class CoverageCheck {
         }
     }
 
-<<<<<<< HEAD
     /** Under a class's annotation, the calling method has already been charged. */
     private void warnOfSelfCalls(Use use, String policy) {
         Site site = use.placement().site();
@@ -86,13 +82,14 @@ final class CoverageCheck {
         if (site != null && !callers.isEmpty()) {
             warnings.add(policy + " does not see the calls to " + site.place() + " from " + String.join(", ", callers)
                     + " in the same class. Move the method to another bean, or use RateLimiters in its code.");
-=======
+        }
+    }
+
     private void warnOfLongWait(Use use, String policy) {
         Duration longest = Duration.ofNanos(use.policy().definition().longestWaitNanos());
         if (use.placement().stage() != Stage.BEAN_CALL && longest.compareTo(CLIENT_PATIENCE) > 0) {
             warnings.add(policy + " can make a request wait " + longest.toSeconds() + " s, by when most clients and"
                     + " proxies have given up. Set max-wait to " + CLIENT_PATIENCE.toSeconds() + "s or less.");
->>>>>>> 42d2ba2 (Add priorities, outbound limits, their sample and the overload benchmark)
         }
     }
 

@@ -21,7 +21,6 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -133,7 +132,7 @@ class OutboundClientsTest {
         return WebClient.builder()
                 .clientConnector(new JdkClientHttpConnector())
                 .filter(limits.exchangeFilter())
-                                .build();
+                .build();
     }
 
     private static int status(ResponseEntity<String> response) {
@@ -156,7 +155,7 @@ class OutboundClientsTest {
 
             assertThat(List.of(pay.get(), pay.get())).containsExactly(201, 429);
             assertThat(received).hasSize(4).containsOnly("pay");
-                        assertThat(load(context)).containsEntry("inFlight", 0L);
+            assertThat(load(context)).containsEntry("inFlight", 0L);
         });
     }
 

@@ -1,0 +1,62 @@
+package dev.ratelimit.replay.internal;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.internal.config.Setting;
+import dev.ratelimit.internal.config.Settings;
+import dev.ratelimit.internal.policy.Mode;
+import dev.ratelimit.internal.policy.PolicyDefinition;
+import dev.ratelimit.spring.internal.keys.Key;
+import dev.ratelimit.spring.internal.keys.Source;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Which policies an access log holds enough to decide. */
+final class Decidability {
+    private Decidability() {}
+
+    /** Returns why a log cannot decide a policy, if it cannot. A bad setting throws, as it would at start-up. */
+    static Optional<String> whyNot(String name, Settings settings) {
+        if (settings.get("paths") == null) {
+            return Optional.of("It has no paths, and a log does not show where annotations or code use it.");
+        }
+        PolicyDefinition definition = PolicyDefinition.parse(name, settings);
+        if (definition.mode() == Mode.OFF) {
+            return Optional.of("Its mode is off.");
+        }
+        if (definition.algorithm() == Algorithm.CONCURRENCY) {
+            return Optional.of("A log does not show which requests were in flight together.");
+        }
+        return Stream.of("key", "plan", "when", "cost")
+                .flatMap(each -> missing(each, settings).map(what -> "Its " + each + " reads " + what + ".").stream())
+                .findFirst();
+    }
+
+    private static Optional<String> missing(String name, Settings settings) {
+        Setting setting = settings.get(name);
+        if (setting == null || (name.equals("cost") && setting.isCount())) {
+            return Optional.empty();
+        }
+        if (name.equals("when") || name.equals("cost") || setting.value().matches("(?s)\\s*[#@].*")) {
+            return Optional.of("an expression, which needs the running application");
+        }
+        String paths = settings.read("paths", Setting::value, "");
+        return new Key(setting, Simulation.NO_APPLICATION)
+                .sources().stream()
+                        .flatMap(source -> Stream.ofNullable(missing(source, paths)))
+                        .findFirst();
+    }
+
+    private static @Nullable String missing(Source source, String paths) {
+        return switch (source.kind()) {
+            case HEADER -> "the header " + source.name() + ", which a log does not hold";
+            case ROUTE -> "the controller's pattern, which a log does not hold";
+            case PATH ->
+                paths.matches("(?s).*\\{\\*?" + Pattern.quote(source.name()) + "[:}].*")
+                        ? null
+                        : "the path variable " + source.name() + ", which its own paths do not declare";
+            default -> null;
+        };
+    }
+}

@@ -1,0 +1,118 @@
+package dev.ratelimit.replay.internal;
+
+import dev.ratelimit.Algorithm;
+import dev.ratelimit.internal.algorithm.RuleSpec;
+import dev.ratelimit.internal.config.Text;
+import dev.ratelimit.internal.engine.Charge;
+import dev.ratelimit.internal.policy.Count;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.internal.store.memory.Census;
+import dev.ratelimit.spring.internal.keys.Key;
+import dev.ratelimit.spring.internal.keys.Source;
+import dev.ratelimit.spring.internal.policies.Use;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What one policy made of a log. */
+final class PolicyReplay implements Closeable {
+    private final Policy policy;
+    private final Key key;
+    private final Tally tally = new Tally();
+    private final ClientSample clients = new ClientSample();
+    private final RefusedClients refusedClients = new RefusedClients();
+    private final Timeline timeline = new Timeline();
+    private final @Nullable Comparison comparison;
+    private final @Nullable LimitSearch search;
+
+    /** Everyone shares such a key, so it is the addresses that tell who was hurt. */
+    private final boolean global;
+
+    private long standIns;
+
+    PolicyReplay(Use use, @Nullable Comparison comparison, @Nullable LimitSearch search) {
+        this.policy = use.policy();
+        this.key = use.placement().terms().key();
+        this.global = key.isOnly(Source.Kind.GLOBAL);
+        this.comparison = comparison;
+        this.search = search;
+    }
+
+    void add(Charge charge, boolean requestAdmitted, LoggedRequest request, long epochNanos) {
+        String claimed = charge.claim().key();
+        String client = global ? request.client().key() : claimed;
+        tally.add(client, !charge.admitted(), requestAdmitted && !charge.delay().isZero());
+        clients.add(ClientSample.digest(client));
+        timeline.add(epochNanos, !charge.admitted());
+        standIns += Key.hasStandIn(claimed) ? 1 : 0;
+        if (!charge.admitted()) {
+            refusedClients.add(client, epochNanos);
+        }
+        if (comparison != null) {
+            comparison.play(claimed, client, request.line().status(), epochNanos);
+        }
+        if (search != null) {
+            search.add(claimed, request.line().status(), epochNanos);
+        }
+    }
+
+    Report.PolicyResult result(Census census, int top, Consumer<String> progress) throws IOException {
+        RuleSpec spec = policy.definition().rule().spec();
+        boolean byAddress = global || key.isOnly(Source.Kind.IP);
+        return new Report.PolicyResult(
+                Text.dashed(spec.algorithm()),
+                spec.limit().toString(),
+                key.setting().value().strip(),
+                tally.counts(),
+                clients.count(),
+                refusedClients.top(top, byAddress ? Text::printable : policy.keyFormat()::display),
+                timeline.spanSeconds(),
+                timeline.spans(),
+                comparison == null ? Map.of() : comparison.counts(),
+                search == null || clients.count() == 0 ? null : search.search(progress),
+                notes(spec, census));
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (search != null) {
+            search.close();
+        }
+    }
+
+    private List<String> notes(RuleSpec spec, Census census) {
+        List<String> notes = new ArrayList<>();
+        if (clients.count() == 0) {
+            notes.add("No request of the log matches its paths.");
+        }
+        if (standIns > 0) {
+            notes.add(String.format(
+                    Locale.ROOT,
+                    "The log has no value of its key for %,d requests, so their addresses stood in.",
+                    standIns));
+        }
+        if (spec.limit().windowNanos() <= TimeUnit.SECONDS.toNanos(1) || spec.algorithm() == Algorithm.LEAKY_BUCKET) {
+            notes.add("A log in whole seconds bunches requests together, so this policy may refuse fewer in truth.");
+        }
+        if (policy.definition().count() == Count.FAILURES) {
+            notes.add("A failure is a status of 400 or more. A log does not show a login that fails with a redirect.");
+        }
+        if (!clients.isExact()) {
+            notes.add(String.format(
+                    Locale.ROOT,
+                    "With over %,d clients, figures about clients are estimates.",
+                    ClientSample.MOST_KEPT));
+        }
+        if (census.evictions() + census.overflows() > 0) {
+            notes.add(
+                    "It had more active keys than ratelimit.memory.max-keys, so some were forgotten or shared a budget.");
+        }
+        return notes;
+    }
+}

@@ -1,0 +1,96 @@
+package dev.ratelimit.replay.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.ratelimit.internal.engine.Charge;
+import dev.ratelimit.internal.engine.Outcome;
+import dev.ratelimit.internal.policy.Policy;
+import dev.ratelimit.internal.policy.PolicyDefinition;
+import dev.ratelimit.spring.internal.policies.Use;
+import java.io.Closeable;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Plays a log's lines through an application's policies. */
+final class Replay implements Closeable {
+    private final Application application;
+    private final String contextPath;
+    private final Simulation simulation;
+    private final Map<Policy, PolicyReplay> policies = new LinkedHashMap<>();
+    private final Tally all = new Tally();
+    private long firstNanos = Long.MAX_VALUE;
+    private long nowNanos;
+    private long lateLines;
+
+    Replay(Application application, boolean compare, @Nullable BigDecimal untouchedPercent) throws IOException {
+        this.application = application;
+        this.contextPath = application.contextPath();
+        this.simulation = new Simulation(application, application.policies(), 1);
+        for (Use use : simulation.uses()) {
+            PolicyDefinition definition = use.policy().definition();
+            policies.put(
+                    use.policy(),
+                    new PolicyReplay(
+                            use,
+                            compare ? new Comparison(application, definition) : null,
+                            untouchedPercent == null
+                                    ? null
+                                    : new LimitSearch(application, definition, untouchedPercent)));
+        }
+    }
+
+    void play(LogLine line) {
+        lateLines += line.epochNanos() < nowNanos ? 1 : 0;
+        firstNanos = Math.min(firstNanos, line.epochNanos());
+        nowNanos = Math.max(nowNanos, line.epochNanos());
+        LoggedRequest request = LoggedRequest.of(application.requests(), contextPath, line);
+        if (request == null) {
+            all.add(line.host(), false, false);
+            return;
+        }
+        Outcome outcome = simulation.play(request, nowNanos);
+        boolean admitted = outcome.admitted();
+        all.add(request.client().key(), !admitted, outcome.delayNanos() > 0);
+        for (Charge charge : outcome.charges()) {
+            requireNonNull(policies.get(charge.claim().policy())).add(charge, admitted, request, nowNanos);
+        }
+    }
+
+    Report report(List<Report.Log> logs, int top, Consumer<String> progress) throws IOException {
+        Map<String, Report.PolicyResult> results = new LinkedHashMap<>();
+        for (Map.Entry<Policy, PolicyReplay> each : policies.entrySet()) {
+            results.put(each.getKey().name(), each.getValue().result(simulation.census(each.getKey()), top, progress));
+        }
+        List<String> notes = new ArrayList<>(application.notes());
+        if (lateLines > 0) {
+            notes.add(String.format(
+                    Locale.ROOT,
+                    "%,d lines were over %,d lines out of order, and were played late, which overstates refusals."
+                            + " Give each log as a file of its own.",
+                    lateLines,
+                    Logs.REORDERED_LINES));
+        }
+        return new Report(
+                Report.time(firstNanos),
+                Report.time(nowNanos),
+                all.counts(),
+                results,
+                application.undecided(),
+                logs,
+                notes);
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (PolicyReplay policy : policies.values()) {
+            policy.close();
+        }
+    }
+}

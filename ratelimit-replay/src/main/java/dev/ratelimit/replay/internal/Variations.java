@@ -1,0 +1,22 @@
+package dev.ratelimit.replay.internal;
+
+import dev.ratelimit.internal.algorithm.Exact;
+import dev.ratelimit.internal.config.Settings;
+import java.util.Map;
+
+/** Other versions of one policy, which try a single limit on all its requests. */
+final class Variations {
+    private Variations() {}
+
+    static Settings withoutPlansOrSchedules(Settings settings) {
+        return settings.without(settings.names().stream()
+                .filter(name -> name.startsWith("plan") || name.startsWith("schedules."))
+                .toArray(String[]::new));
+    }
+
+    /** A version too small for the policy's cost refuses everything, where the application would not start. */
+    static Simulation alone(Application application, String name, Settings settings) {
+        long cost = settings.read("cost", each -> each.asCount(0, Exact.MAX_PERMITS), 1L);
+        return new Simulation(application, Map.of(name, settings.without("cost")), cost);
+    }
+}

@@ -1,0 +1,144 @@
+package dev.ratelimit.replay.internal;
+
+import dev.ratelimit.internal.config.Text;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A report's sentences and tables, as plain text. */
+final class Wording {
+    private static final int BUSIEST_SHOWN = 3;
+
+    private Wording() {}
+
+    static String headline(Report report) {
+        Report.Counts total = report.total();
+        return String.format(
+                Locale.ROOT,
+                "%,d of %,d requests (%s), from %,d clients, would have been refused between %s and %s UTC.",
+                total.refused(),
+                total.requests(),
+                share(total.refused(), total.requests()),
+                total.clientsRefused(),
+                time(report.from()),
+                time(report.to()));
+    }
+
+    static Table policies(Report report) {
+        return Table.of(
+                List.of(
+                        "policy",
+                        "limit",
+                        "algorithm",
+                        "key",
+                        "requests",
+                        "refused",
+                        "share",
+                        "delayed",
+                        "clients",
+                        "clients refused"),
+                report.policies().entrySet().stream().map(each -> {
+                    Report.PolicyResult policy = each.getValue();
+                    Report.Counts counts = policy.counts();
+                    return List.of(
+                            each.getKey(),
+                            policy.limit(),
+                            policy.algorithm(),
+                            policy.key(),
+                            number(counts.requests()),
+                            number(counts.refused()),
+                            share(counts.refused(), counts.requests()),
+                            number(counts.delayed()),
+                            number(policy.clients()),
+                            number(counts.clientsRefused()));
+                }));
+    }
+
+    /** Returns the tables about one policy that have something to show. */
+    static List<Table> tables(Report.PolicyResult policy) {
+        Table clients = Table.of(
+                List.of("most refused client", "refused", "first", "last"),
+                policy.mostRefused().stream()
+                        .map(each ->
+                                List.of(each.client(), number(each.refused()), time(each.first()), time(each.last()))));
+        Table spans = Table.of(
+                List.of("worst " + span(policy) + ", from", "refused", "requests"),
+                policy.timeline().stream()
+                        .filter(span -> span.refused() > 0)
+                        .sorted(Comparator.comparingLong(span -> -span.refused()))
+                        .limit(BUSIEST_SHOWN)
+                        .map(span -> List.of(time(span.start()), number(span.refused()), number(span.requests()))));
+        Table algorithms = Table.of(
+                List.of(policy.limit() + " alone, as", "refused", "delayed", "clients refused"),
+                policy.comparison().entrySet().stream()
+                        .map(each -> List.of(
+                                each.getKey(),
+                                number(each.getValue().refused()),
+                                number(each.getValue().delayed()),
+                                number(each.getValue().clientsRefused()))));
+        return Stream.of(clients, spans, algorithms)
+                .filter(table -> !table.isEmpty())
+                .toList();
+    }
+
+    static List<String> remarks(Report.PolicyResult policy) {
+        Report.Suggestion suggestion = policy.suggestion();
+        if (suggestion == null) {
+            return policy.notes();
+        }
+        String goal = suggestion.untouchedPercent().toPlainString() + "% of its keys untouched";
+        String advice = suggestion.limit() == null
+                ? String.format(
+                        Locale.ROOT,
+                        "No limit leaves %s: its capacity or burst alone refuses %,d. Raise that.",
+                        goal,
+                        suggestion.keysTouched())
+                : String.format(
+                        Locale.ROOT,
+                        "The tightest limit that leaves %s is %s, which touches %,d.",
+                        goal,
+                        suggestion.limit(),
+                        suggestion.keysTouched());
+        return Stream.concat(Stream.of(advice), policy.notes().stream()).toList();
+    }
+
+    static List<String> caveats(Report report) {
+        List<String> caveats = new ArrayList<>(report.notes());
+        report.undecided()
+                .forEach((name, reason) ->
+                        caveats.add("Policy " + Text.printable(name) + " is not replayed. " + reason));
+        for (Report.Log log : report.logs()) {
+            if (log.unreadable() > 0) {
+                caveats.add(String.format(
+                                Locale.ROOT, "%s has %,d unreadable lines, such as:", log.name(), log.unreadable())
+                        + log.firstUnreadable().stream()
+                                .map(each -> "\n  line " + each.line() + ": " + each.text())
+                                .collect(Collectors.joining()));
+            }
+        }
+        return caveats;
+    }
+
+    static String span(Report.PolicyResult policy) {
+        long seconds = policy.spanSeconds();
+        if (seconds < 3600) {
+            return seconds < 60 ? seconds + " s" : seconds / 60 + " min";
+        }
+        return seconds < 86_400 ? seconds / 3600 + " h" : seconds / 86_400 + " d";
+    }
+
+    static String time(String instant) {
+        return instant.replace('T', ' ').replace("Z", "");
+    }
+
+    static String number(long value) {
+        return String.format(Locale.ROOT, "%,d", value);
+    }
+
+    private static String share(long part, long whole) {
+        return String.format(Locale.ROOT, "%.2f%%", whole == 0 ? 0 : 100.0 * part / whole);
+    }
+}
