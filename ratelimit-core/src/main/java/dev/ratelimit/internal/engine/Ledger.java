@@ -52,6 +52,10 @@ public final class Ledger {
         return claim.cost() > paid ? claim.with(claim.rule(), claim.cost() - paid) : null;
     }
 
+    public synchronized boolean isEmpty() {
+        return latest.isEmpty();
+    }
+
     public synchronized List<Charge> charges() {
         return List.copyOf(latest);
     }

@@ -76,6 +76,10 @@ public final class ClientAddresses {
         return address == null ? null : address.key(ipv6Prefix);
     }
 
+    public boolean isFromContainer() {
+        return containerForwards;
+    }
+
     /** Says, for the start-up log, where a client's address comes from. */
     public String describe() {
         if (containerForwards) {

@@ -36,6 +36,9 @@ import org.springframework.web.service.annotation.HttpExchange;
 public final class Sites {
     private static final Map<Class<?>, List<Site>> BY_OWNER = new ConcurrentReferenceHashMap<>();
 
+    private static final Set<String> PUBLISHERS =
+            Set.of("reactor.core.publisher.Mono", "reactor.core.publisher.Flux", "org.reactivestreams.Publisher");
+
     private Sites() {}
 
     /** Returns the class whose annotations count for a bean of this type, which may be a proxy. */
@@ -54,6 +57,11 @@ public final class Sites {
         return isController(owner)
                 && (AnnotatedElementUtils.hasAnnotation(method, RequestMapping.class)
                         || AnnotatedElementUtils.hasAnnotation(method, HttpExchange.class));
+    }
+
+    /** By name, since Reactor may be absent. */
+    public static boolean returnsPublisher(Method method) {
+        return PUBLISHERS.contains(method.getReturnType().getName());
     }
 
     /** Returns the annotated classes of all beans, as far as they are known without creating any. */

@@ -36,11 +36,16 @@ public record LimitedCall(
         }
     }
 
-    /** Ends the call's own charges. A handler's are the request's, and end with it. */
+    /** Ends the call's own charges. */
     public void finish(Outcome outcome, Ending ending) {
-        if (request == null || !isHandler()) {
+        if (!endsWithRequest()) {
             outcome.finish(ending);
         }
+    }
+
+    /** A handler's charges are the request's. */
+    boolean endsWithRequest() {
+        return request != null && isHandler();
     }
 
     /** Answers with the fallback of a policy that refused, or else throws. */

@@ -3,8 +3,10 @@ package dev.ratelimit.spring.internal.aop;
 import static java.util.Objects.requireNonNull;
 
 import dev.ratelimit.internal.engine.Ending;
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.internal.engine.Outcome;
 import dev.ratelimit.internal.policy.Claim;
+import dev.ratelimit.spring.internal.annotation.Sites;
 import dev.ratelimit.spring.internal.policies.Catalog;
 import dev.ratelimit.spring.internal.policies.Use;
 import java.util.List;
@@ -20,8 +22,10 @@ import org.jspecify.annotations.Nullable;
 public final class RateLimitInterceptor implements MethodInterceptor {
     private final Catalog catalog;
     private final CallContext context;
+    private final Engine engine;
 
-    public RateLimitInterceptor(Catalog catalog, CallContext context) {
+    public RateLimitInterceptor(Catalog catalog, CallContext context, Engine engine) {
+        this.engine = engine;
         this.catalog = catalog;
         this.context = context;
     }
@@ -34,6 +38,10 @@ public final class RateLimitInterceptor implements MethodInterceptor {
             return invocation.proceed();
         }
         LimitedCall call = new LimitedCall(invocation, uses, context.request());
+        // Spring MVC subscribes to what a handler returns at once, so there the call stands for the subscription.
+        if (Sites.returnsPublisher(invocation.getMethod()) && !call.endsWithRequest()) {
+            return PublisherCalls.limit(call, context, engine);
+        }
         List<Claim> claims = call.claims(context.call(call.request(), invocation.getArguments()));
         if (claims.isEmpty()) {
             return invocation.proceed();

@@ -1,5 +1,6 @@
 package dev.ratelimit.spring.internal.autoconfigure;
 
+import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.spring.internal.aop.CallContext;
 import dev.ratelimit.spring.internal.aop.RateLimitAdvisor;
 import dev.ratelimit.spring.internal.aop.RateLimitInterceptor;
@@ -28,8 +29,8 @@ final class AspectConfiguration {
     }
 
     @Bean
-    RateLimitInterceptor rateLimitInterceptor(Catalog catalog, CallContext context) {
-        return new RateLimitInterceptor(catalog, context);
+    RateLimitInterceptor rateLimitInterceptor(Catalog catalog, CallContext context, Engine engine) {
+        return new RateLimitInterceptor(catalog, context, engine);
     }
 
     static final class ProxyCreator implements ImportBeanDefinitionRegistrar {

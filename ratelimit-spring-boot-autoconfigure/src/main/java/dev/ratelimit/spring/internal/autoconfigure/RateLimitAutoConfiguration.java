@@ -20,7 +20,7 @@ import dev.ratelimit.spring.internal.properties.PropertiesBinder;
 import dev.ratelimit.spring.internal.properties.RateLimitProperties;
 import dev.ratelimit.spring.internal.request.RequestSetup;
 import dev.ratelimit.spring.internal.request.Routes;
-import dev.ratelimit.spring.internal.security.ThreadPrincipal;
+import dev.ratelimit.spring.internal.security.Principals;
 import dev.ratelimit.spring.internal.startup.ApplicationSlice;
 import dev.ratelimit.spring.internal.startup.StartupCheck;
 import dev.ratelimit.spring.internal.stores.StoreOpener;
@@ -101,7 +101,7 @@ public final class RateLimitAutoConfiguration {
     @ConditionalOnMissingBean
     CallContext rateLimitCallContext(Engine engine) {
         BlockingCaller uncapped = new BlockingCaller(engine, BlockingCaller.UNCAPPED);
-        return new CallContext(() -> null, ThreadPrincipal::get, uncapped, uncapped);
+        return new CallContext(() -> null, Principals::ofThread, uncapped, uncapped);
     }
 
     @Bean

@@ -7,7 +7,7 @@ import dev.ratelimit.spring.internal.http.HttpSetup;
 import dev.ratelimit.spring.internal.policies.Stage;
 import dev.ratelimit.spring.internal.properties.RateLimitProperties;
 import dev.ratelimit.spring.internal.request.Routes;
-import dev.ratelimit.spring.internal.security.ThreadPrincipal;
+import dev.ratelimit.spring.internal.security.Principals;
 import dev.ratelimit.spring.internal.servlet.ApplicationCors;
 import dev.ratelimit.spring.internal.servlet.DecisionsArgumentResolver;
 import dev.ratelimit.spring.internal.servlet.HandlerStage;
@@ -51,7 +51,7 @@ public final class ServletRateLimitAutoConfiguration {
     CallContext rateLimitServletCallContext(Engine engine, BlockingCaller caller) {
         return new CallContext(
                 ServletLimitedRequest::current,
-                ThreadPrincipal::get,
+                Principals::ofThread,
                 caller,
                 new BlockingCaller(engine, BlockingCaller.UNCAPPED));
     }

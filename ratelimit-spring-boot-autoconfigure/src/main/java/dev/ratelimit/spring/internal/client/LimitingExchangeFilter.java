@@ -1,11 +1,9 @@
 package dev.ratelimit.spring.internal.client;
 
 import dev.ratelimit.internal.engine.Engine;
-import dev.ratelimit.internal.engine.Outcome;
+import dev.ratelimit.spring.internal.reactor.ReactiveCaller;
 import java.net.URI;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
@@ -31,27 +29,16 @@ record LimitingExchangeFilter(Function<URI, OutboundCall> calls, Engine engine) 
         });
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A refund does not throw.
     private Mono<ClientResponse> step(OutboundCall call, Mono<ClientResponse> exchange) {
         long waitNanos = call.waitNanos();
         if (waitNanos > 0) {
             return Mono.delay(Duration.ofNanos(waitNanos)).then(again());
         }
-        CompletableFuture<Outcome> pending = engine.decide(call.claims());
-        AtomicBoolean sent = new AtomicBoolean();
-        return Mono.fromFuture(pending, true)
-                .delayUntil(outcome -> outcome.admitted() && outcome.delayNanos() > 0
-                        ? Mono.delay(Duration.ofNanos(outcome.delayNanos()))
-                        : Mono.empty())
-                .flatMap(outcome -> {
-                    sent.set(call.begin(outcome));
-                    return sent.get() ? send(call, exchange) : again();
-                })
-                .doOnCancel(() -> {
-                    if (!call.abandon() && !sent.get() && !pending.cancel(false)) {
-                        pending.thenAccept(Outcome::refund);
-                    }
-                });
+        return new ReactiveCaller(engine)
+                .acquire(call.claims())
+                .map(call::begin)
+                .flatMap(begun -> begun ? send(call, exchange) : again())
+                .doOnCancel(call::abandon);
     }
 
     private static Mono<ClientResponse> send(OutboundCall call, Mono<ClientResponse> exchange) {

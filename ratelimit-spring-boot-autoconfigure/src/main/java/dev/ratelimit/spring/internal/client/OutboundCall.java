@@ -118,12 +118,10 @@ final class OutboundCall {
         end(Ending.FAILED, null);
     }
 
-    /** Says that the caller has left, and returns whether an attempt was under way. */
-    synchronized boolean abandon() {
+    /** Says that the caller has left. */
+    synchronized void abandon() {
         abandoned = true;
-        boolean underWay = attempt != null;
         end(Ending.ABANDONED, null);
-        return underWay;
     }
 
     private void end(Ending ending, @Nullable ServerAdvice advice) {

@@ -56,33 +56,42 @@ public abstract class LimitedRequest extends RequestView implements RequestDecis
         return charge == null ? Unlimited.DECISION : charge;
     }
 
-    /** Returns the claims of a filter stage. */
-    public final List<Claim> pathClaims(Stage stage) {
+    /** Returns the path policies of a filter stage. */
+    public final List<Use> pathUses(Stage stage) {
         Rulebook rulebook = setup.catalog().rulebook();
         if (stage == Stage.BEFORE_SECURITY) {
             methodBeforeSecurity = method();
-            return Use.pathClaims(rulebook.beforeSecurity(), this);
+            return rulebook.beforeSecurity();
         }
-        List<Use> uses = rulebook.afterSecurity();
-        if (!method().equals(methodBeforeSecurity)) {
-            // A filter in between, such as the one for _method, has changed which policies apply.
-            uses = Stream.concat(rulebook.beforeSecurity().stream(), uses.stream())
-                    .toList();
-        }
+        // A filter in between, such as the one for _method, may have changed which policies apply.
+        return method().equals(methodBeforeSecurity)
+                ? rulebook.afterSecurity()
+                : Stream.concat(rulebook.beforeSecurity().stream(), rulebook.afterSecurity().stream())
+                        .toList();
+    }
+
+    public final List<Claim> pathClaims(List<Use> uses) {
         return unpaid(Use.pathClaims(uses, this));
     }
 
-    /** Returns the claims of a handler's annotations that need no arguments. */
-    public final List<Claim> handlerClaims(HandlerMethod handler) {
-        List<Use> uses = setup.catalog()
+    /** Returns a handler's annotations that need no arguments. */
+    public final List<Use> handlerUses(HandlerMethod handler) {
+        return setup.catalog()
                 .rulebook()
                 .on(handler.getBeanType(), handler.getMethod())
                 .beforeArguments();
+    }
+
+    public final List<Claim> handlerClaims(HandlerMethod handler) {
+        List<Use> uses = handlerUses(handler);
         return uses.isEmpty() ? List.of() : unpaid(Use.claims(uses, Call.of(this, null)));
     }
 
     /** Leaves out what an earlier stage has charged, where both a policy's paths and an annotation apply. */
     public final List<Claim> unpaid(List<Claim> claims) {
+        if (claims.isEmpty() || ledger.isEmpty()) {
+            return claims;
+        }
         List<Claim> rest = new ArrayList<>(claims.size());
         for (Claim claim : claims) {
             Claim unpaid = ledger.unpaid(claim);

@@ -32,7 +32,10 @@ public final class OwnExceptionHandlers {
             return new HandlerMethod(refused.getBean(), own);
         }
         for (ControllerAdviceBean bean : advice.obtain()) {
-            Method method = bean.getBeanType() == null ? null : handlerOf(bean.getBeanType());
+            Class<?> type = bean.getBeanType();
+            Method method = type == null || type.getPackageName().startsWith("dev.ratelimit.spring.internal.")
+                    ? null
+                    : handlerOf(type);
             if (method != null && bean.isApplicableToBeanType(controller)) {
                 return new HandlerMethod(bean.resolveBean(), method);
             }

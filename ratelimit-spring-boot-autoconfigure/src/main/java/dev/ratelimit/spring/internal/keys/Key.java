@@ -66,6 +66,10 @@ public final class Key {
         return sources.stream().anyMatch(Source::echoesClient);
     }
 
+    boolean readsParameter() {
+        return sources.stream().anyMatch(source -> source.kind() == Source.Kind.PARAM);
+    }
+
     public boolean isOnly(Source.Kind kind) {
         return sources.size() == 1 && sources.get(0).kind() == kind;
     }

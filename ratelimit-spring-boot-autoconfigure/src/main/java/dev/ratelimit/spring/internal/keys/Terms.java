@@ -42,6 +42,10 @@ public record Terms(
         return when == null ? needs : needs.and(when.needs());
     }
 
+    public boolean readsParameter() {
+        return key.readsParameter() || (plan != null && plan.readsParameter());
+    }
+
     /** Returns false only if the condition says so: one that fails must not be a way around the limit. */
     public boolean appliesTo(Call call) {
         return when == null || !Boolean.FALSE.equals(when.evaluate(call, Boolean.class, "the policy applies"));

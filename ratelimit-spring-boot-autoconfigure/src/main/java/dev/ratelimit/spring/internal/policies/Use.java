@@ -8,6 +8,7 @@ import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.policy.Mode;
 import dev.ratelimit.internal.policy.Policy;
 import dev.ratelimit.spring.internal.keys.Call;
+import dev.ratelimit.spring.internal.keys.Needs;
 import dev.ratelimit.spring.internal.keys.Source;
 import dev.ratelimit.spring.internal.keys.Terms;
 import dev.ratelimit.spring.internal.request.PathScope;
@@ -41,13 +42,28 @@ public record Use(Policy policy, Placement placement, Prioritizer prioritizer) {
         return claims;
     }
 
+    /** Returns false for a path policy that leaves this request alone. */
+    public boolean selects(RequestView request) {
+        PathScope paths = placement.paths();
+        return paths == null || paths.match(request) != null;
+    }
+
+    /** Returns whether its claim may depend on who the caller is. */
+    public boolean needsAuthentication() {
+        return placement.terms().needs() != Needs.REQUEST || (isRanked() && prioritizer.needs() != Needs.REQUEST);
+    }
+
+    private boolean isRanked() {
+        return policy.definition().algorithm() == Algorithm.CONCURRENCY;
+    }
+
     private void addClaim(Call call, List<Claim> claims) {
         Terms terms = placement.terms();
         if (policy.mode() == Mode.OFF || isExempt(call) || !terms.appliesTo(call)) {
             return;
         }
-        boolean ranked = policy.definition().algorithm() == Algorithm.CONCURRENCY;
-        Claim claim = terms.claim(policy, call, ranked ? prioritizer.of(call, placement.method()) : Priority.NORMAL);
+        Claim claim =
+                terms.claim(policy, call, isRanked() ? prioritizer.of(call, placement.method()) : Priority.NORMAL);
         if (claim != null) {
             claims.add(claim);
         }

@@ -60,8 +60,10 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
     public @Nullable ModelAndView resolveException(
             HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
         ServletLimitedRequest limited = ServletLimitedRequest.of(setup, request, response);
-        limited.fail(
-                DisconnectedClientHelper.isClientDisconnectedException(exception) ? Ending.ABANDONED : Ending.FAILED);
+        // A flood makes many refusals, and telling a broken connection from other failures is slow.
+        boolean left = !(exception instanceof RateLimitExceededException)
+                && DisconnectedClientHelper.isClientDisconnectedException(exception);
+        limited.fail(left ? Ending.ABANDONED : Ending.FAILED);
         try {
             if (exception instanceof NegativeCostException error) {
                 limited.send(Answer.to(error));

@@ -8,7 +8,7 @@ import dev.ratelimit.spring.internal.http.Answer;
 import dev.ratelimit.spring.internal.http.HttpSetup;
 import dev.ratelimit.spring.internal.http.LimitedRequest;
 import dev.ratelimit.spring.internal.request.RouteMatch;
-import dev.ratelimit.spring.internal.security.ThreadPrincipal;
+import dev.ratelimit.spring.internal.security.Principals;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletRequestWrapper;
 import jakarta.servlet.http.HttpServletRequest;
@@ -137,7 +137,7 @@ public final class ServletLimitedRequest extends LimitedRequest {
     @Override
     public @Nullable Principal principal() {
         Principal principal = request.getUserPrincipal();
-        return principal != null ? principal : ThreadPrincipal.get();
+        return principal != null ? principal : Principals.ofThread();
     }
 
     @Override

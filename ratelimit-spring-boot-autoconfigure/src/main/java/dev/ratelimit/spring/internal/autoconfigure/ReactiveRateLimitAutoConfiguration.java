@@ -1,0 +1,91 @@
+package dev.ratelimit.spring.internal.autoconfigure;
+
+import dev.ratelimit.internal.engine.Engine;
+import dev.ratelimit.spring.internal.address.ClientAddresses;
+import dev.ratelimit.spring.internal.http.HttpSetup;
+import dev.ratelimit.spring.internal.policies.Catalog;
+import dev.ratelimit.spring.internal.policies.Stage;
+import dev.ratelimit.spring.internal.properties.RateLimitProperties;
+import dev.ratelimit.spring.internal.reactive.EventLoopCheck;
+import dev.ratelimit.spring.internal.reactive.LimitingHandlerAdapter;
+import dev.ratelimit.spring.internal.reactive.OriginalRequests;
+import dev.ratelimit.spring.internal.reactive.RateLimitWebFilter;
+import dev.ratelimit.spring.internal.reactive.ReactiveCors;
+import dev.ratelimit.spring.internal.reactive.ReactiveDecisionsResolver;
+import dev.ratelimit.spring.internal.reactive.RefusalPassing;
+import dev.ratelimit.spring.internal.reactive.WebFluxRoutes;
+import dev.ratelimit.spring.internal.reactor.ReactiveCaller;
+import dev.ratelimit.spring.internal.request.Routes;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.web.reactive.DispatcherHandler;
+import org.springframework.web.reactive.config.WebFluxConfigurer;
+import org.springframework.web.reactive.result.method.annotation.ArgumentResolverConfigurer;
+import org.springframework.web.reactive.result.method.annotation.RequestMappingHandlerMapping;
+
+/** The stages of a Spring WebFlux application. */
+@AutoConfiguration(before = RateLimitAutoConfiguration.class)
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+@ConditionalOnClass(DispatcherHandler.class)
+public final class ReactiveRateLimitAutoConfiguration {
+    @Bean
+    Routes rateLimitRoutes(ObjectProvider<RequestMappingHandlerMapping> mappings) {
+        return WebFluxRoutes.of(mappings);
+    }
+
+    @Bean
+    OriginalRequests rateLimitOriginalRequests() {
+        return new OriginalRequests();
+    }
+
+    @Bean
+    RateLimitWebFilter rateLimitFilterBeforeSecurity(
+            HttpSetup setup, Engine engine, RateLimitProperties properties, ApplicationContext context) {
+        return new RateLimitWebFilter(
+                Stage.BEFORE_SECURITY,
+                properties.filterOrder().beforeSecurity(),
+                setup,
+                new ReactiveCaller(engine),
+                new ReactiveCors(context));
+    }
+
+    @Bean
+    RateLimitWebFilter rateLimitFilterAfterSecurity(
+            HttpSetup setup, Engine engine, RateLimitProperties properties, ApplicationContext context) {
+        return new RateLimitWebFilter(
+                Stage.AFTER_SECURITY,
+                properties.filterOrder().afterSecurity(),
+                setup,
+                new ReactiveCaller(engine),
+                new ReactiveCors(context));
+    }
+
+    @Bean
+    LimitingHandlerAdapter rateLimitHandlerAdapter(HttpSetup setup, Engine engine, ApplicationContext context) {
+        return new LimitingHandlerAdapter(setup, new ReactiveCaller(engine), context);
+    }
+
+    @Bean
+    RefusalPassing rateLimitRefusalPassing() {
+        return new RefusalPassing();
+    }
+
+    @Bean
+    EventLoopCheck rateLimitEventLoopCheck(Catalog catalog, ClientAddresses addresses) {
+        return new EventLoopCheck(catalog, addresses);
+    }
+
+    @Bean
+    WebFluxConfigurer rateLimitWebFluxConfigurer() {
+        return new WebFluxConfigurer() {
+            @Override
+            public void configureArgumentResolvers(ArgumentResolverConfigurer resolvers) {
+                resolvers.addCustomResolver(new ReactiveDecisionsResolver());
+            }
+        };
+    }
+}
