@@ -13,6 +13,11 @@
   <name>ratelimit-core</name>
   <description>The algorithms, the engine and the stores, without Spring.</description>
 
+  <properties>
+    <module.name>dev.ratelimit</module.name>
+    <library.skip>false</library.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -67,4 +72,39 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- Run by hand: see CONTRIBUTING.md. -->
+      <plugin>
+        <groupId>org.pitest</groupId>
+        <artifactId>pitest-maven</artifactId>
+        <version>1.30.2</version>
+        <dependencies>
+          <dependency>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-junit5-plugin</artifactId>
+            <version>1.2.3</version>
+          </dependency>
+        </dependencies>
+        <configuration>
+          <targetClasses>
+            <class>dev.ratelimit.internal.algorithm.*</class>
+            <class>dev.ratelimit.internal.engine.*</class>
+          </targetClasses>
+          <targetTests>
+            <class>dev.ratelimit.RateLimitersTest</class>
+            <class>dev.ratelimit.internal.algorithm.*</class>
+            <class>dev.ratelimit.internal.config.*</class>
+            <class>dev.ratelimit.internal.engine.*</class>
+            <class>dev.ratelimit.internal.policy.*</class>
+            <class>dev.ratelimit.internal.store.memory.*</class>
+          </targetTests>
+          <threads>2</threads>
+          <mutationThreshold>90</mutationThreshold>
+          <outputFormats>HTML,CSV</outputFormats>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

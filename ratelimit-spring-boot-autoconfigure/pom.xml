@@ -13,6 +13,11 @@
   <name>ratelimit-spring-boot-autoconfigure</name>
   <description>The annotation, the properties and their wiring into Spring Boot.</description>
 
+  <properties>
+    <module.name>dev.ratelimit.spring</module.name>
+    <library.skip>false</library.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ratelimit</groupId>
@@ -163,6 +168,27 @@
             </path>
           </annotationProcessorPaths>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>event-loop</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>under-blockhound</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>event-loop</groups>
+              <argLine>${test.jvm-options} -XX:+AllowRedefinitionToAddDeleteMethods</argLine>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -13,6 +13,10 @@
   <name>ratelimit-spring-boot-starter</name>
   <description>The one dependency that a Spring MVC application adds.</description>
 
+  <properties>
+    <module.name>dev.ratelimit.starter</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ratelimit</groupId>

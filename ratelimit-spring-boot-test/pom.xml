@@ -13,6 +13,11 @@
   <name>ratelimit-spring-boot-test</name>
   <description>A manual clock, a reset between tests, and limits under MockMvc.</description>
 
+  <properties>
+    <module.name>dev.ratelimit.test</module.name>
+    <library.skip>false</library.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.ratelimit</groupId>

@@ -60,4 +60,39 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- In a folder of its own, so that no generated proxy outlives the source that it was made from. -->
+    <profile>
+      <id>aot</id>
+      <build>
+        <directory>target/aot</directory>
+        <plugins>
+          <plugin>
+            <groupId>org.springframework.boot</groupId>
+            <artifactId>spring-boot-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>process-aot</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>process-aot</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <test>AheadOfTimeIT</test>
+              <failIfNoSpecifiedTests>true</failIfNoSpecifiedTests>
+              <systemPropertyVariables>
+                <spring.aot.enabled>true</spring.aot.enabled>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -12,4 +12,12 @@
   <artifactId>ratelimit-test-support</artifactId>
   <name>ratelimit-test-support</name>
   <description>Real servers and shared fixtures for this project's own tests. Not for users.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <optional>true</optional>
+    </dependency>
+  </dependencies>
 </project>

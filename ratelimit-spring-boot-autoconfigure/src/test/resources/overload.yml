@@ -1,5 +1,6 @@
 server:
   address: 127.0.0.1
+  shutdown: immediate
   tomcat.threads: {max: 8, min-spare: 8}
 spring.security.user: {name: vip, password: secret}
 management.endpoints.web.exposure.include: ratelimits

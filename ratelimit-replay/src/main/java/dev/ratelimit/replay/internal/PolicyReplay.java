@@ -92,10 +92,8 @@ final class PolicyReplay implements Closeable {
             notes.add("No request of the log matches its paths.");
         }
         if (standIns > 0) {
-            notes.add(String.format(
-                    Locale.ROOT,
-                    "The log has no value of its key for %,d requests, so their addresses stood in.",
-                    standIns));
+            notes.add("The log has no value of its key for " + Wording.counted(standIns, "request")
+                    + ", so the address stood in.");
         }
         if (spec.limit().windowNanos() <= TimeUnit.SECONDS.toNanos(1) || spec.algorithm() == Algorithm.LEAKY_BUCKET) {
             notes.add("A log in whole seconds bunches requests together, so this policy may refuse fewer in truth.");

@@ -13,7 +13,6 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -70,12 +69,8 @@ final class Replay implements Closeable {
         }
         List<String> notes = new ArrayList<>(application.notes());
         if (lateLines > 0) {
-            notes.add(String.format(
-                    Locale.ROOT,
-                    "%,d lines were over %,d lines out of order, and were played late, which overstates refusals."
-                            + " Give each log as a file of its own.",
-                    lateLines,
-                    Logs.REORDERED_LINES));
+            notes.add(Wording.counted(lateLines, "line") + " came over " + Wording.number(Logs.REORDERED_LINES)
+                    + " lines late, which overstates refusals. Give each log as a file of its own.");
         }
         return new Report(
                 Report.time(firstNanos),

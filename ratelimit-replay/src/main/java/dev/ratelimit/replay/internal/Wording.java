@@ -18,11 +18,11 @@ final class Wording {
         Report.Counts total = report.total();
         return String.format(
                 Locale.ROOT,
-                "%,d of %,d requests (%s), from %,d clients, would have been refused between %s and %s UTC.",
+                "%,d of %,d requests (%s), from %s, would have been refused between %s and %s UTC.",
                 total.refused(),
                 total.requests(),
                 share(total.refused(), total.requests()),
-                total.clientsRefused(),
+                counted(total.clientsRefused(), "client"),
                 time(report.from()),
                 time(report.to()));
     }
@@ -113,7 +113,10 @@ final class Wording {
         for (Report.Log log : report.logs()) {
             if (log.unreadable() > 0) {
                 caveats.add(String.format(
-                                Locale.ROOT, "%s has %,d unreadable lines, such as:", log.name(), log.unreadable())
+                                Locale.ROOT,
+                                "%s has %s, such as:",
+                                log.name(),
+                                counted(log.unreadable(), "unreadable line"))
                         + log.firstUnreadable().stream()
                                 .map(each -> "\n  line " + each.line() + ": " + each.text())
                                 .collect(Collectors.joining()));
@@ -132,6 +135,10 @@ final class Wording {
 
     static String time(String instant) {
         return instant.replace('T', ' ').replace("Z", "");
+    }
+
+    static String counted(long count, String noun) {
+        return number(count) + " " + noun + (count == 1 ? "" : "s");
     }
 
     static String number(long value) {

@@ -7,13 +7,12 @@ import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.policy.Policy;
 import dev.ratelimit.spring.RateLimitRefusedEvent;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.WeakHashMap;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -28,7 +27,8 @@ public final class RefusalReporter implements EngineListener, AutoCloseable {
     private static final long BATCH_MILLIS = 10;
 
     private final ApplicationEventPublisher publisher;
-    private final BlockingQueue<Charge> queue = new ArrayBlockingQueue<>(MOST_QUEUED);
+    private final Queue<Charge> queue = new ConcurrentLinkedQueue<>();
+    private final Semaphore room = new Semaphore(MOST_QUEUED);
     private final AtomicBoolean scheduled = new AtomicBoolean();
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(
             1, Ticker.daemons("ratelimit-events"), new ThreadPoolExecutor.DiscardPolicy());
@@ -43,7 +43,9 @@ public final class RefusalReporter implements EngineListener, AutoCloseable {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // A listener's failure is logged.
     public void onRefused(Charge charge) {
-        if (!queue.offer(charge)) {
+        if (room.tryAcquire()) {
+            queue.add(charge);
+        } else {
             dropLog.warn(() -> "Refusals come faster than their events are handled, so some events are dropped.");
         }
         if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
@@ -58,9 +60,10 @@ public final class RefusalReporter implements EngineListener, AutoCloseable {
 
     private void drain() {
         scheduled.set(false);
-        List<Charge> batch = new ArrayList<>();
-        queue.drainTo(batch);
-        batch.forEach(this::report);
+        for (Charge charge = queue.poll(); charge != null; charge = queue.poll()) {
+            room.release();
+            report(charge);
+        }
     }
 
     private void report(Charge charge) {

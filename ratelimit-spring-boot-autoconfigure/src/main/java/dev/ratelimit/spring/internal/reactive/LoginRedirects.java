@@ -24,19 +24,17 @@ final class LoginRedirects {
     static Mono<Void> watch(ReactiveLimitedRequest request, ServerWebExchange exchange, WebFilterChain chain) {
         return exchange.getSession().flatMap(session -> {
             Object before = session.getAttribute(USER_IN_SESSION);
-            // Before the commit, since the client may hang up as soon as it has seen the answer.
-            exchange.getResponse()
-                    .beforeCommit(() -> Mono.fromRunnable(() -> {
-                        HttpStatusCode status = exchange.getResponse().getStatusCode();
-                        Object after = session.getAttribute(USER_IN_SESSION);
-                        if (status != null
-                                && status.is3xxRedirection()
-                                && exchange.getAttribute(PASSED) == null
-                                && (after == null || after == before)) {
-                            request.fail(Ending.REJECTED);
-                        }
-                    }));
-            return chain.filter(exchange);
+            Runnable judge = () -> {
+                HttpStatusCode status = exchange.getResponse().getStatusCode();
+                Object after = session.getAttribute(USER_IN_SESSION);
+                if (status != null
+                        && status.is3xxRedirection()
+                        && exchange.getAttribute(PASSED) == null
+                        && (after == null || after == before)) {
+                    request.fail(Ending.REJECTED);
+                }
+            };
+            return chain.filter(exchange).doOnTerminate(judge).doOnCancel(judge);
         });
     }
 }

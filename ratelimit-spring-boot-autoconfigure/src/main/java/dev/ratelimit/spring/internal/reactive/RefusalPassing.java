@@ -11,6 +11,8 @@ import org.springframework.web.bind.annotation.ExceptionHandler;
 @Order(Ordered.HIGHEST_PRECEDENCE)
 public final class RefusalPassing {
     @ExceptionHandler
-@SuppressWarnings("DoNotCallSuggester") // WebFlux calls it, and takes the same exception as "not handled".
-void pass(RateLimitExceededException reason) { throw reason; }
+    @SuppressWarnings("DoNotCallSuggester") // WebFlux calls it, and takes the same exception as "not handled".
+    void pass(RateLimitExceededException reason) {
+        throw reason;
+    }
 }

@@ -4,7 +4,7 @@ import dev.ratelimit.internal.engine.Ending;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 
-/** Ends an asynchronous request. The container calls {@link #onComplete} last, also after a timeout or an error. */
+/** Ends an asynchronous request. */
 record AsyncEnd(ServletLimitedRequest request) implements AsyncListener {
     @Override
     public void onComplete(AsyncEvent event) {
@@ -16,9 +16,11 @@ record AsyncEnd(ServletLimitedRequest request) implements AsyncListener {
         request.fail(Ending.FAILED);
     }
 
+    /** When a client hangs up during a write, Tomcat sometimes calls this and then never {@link #onComplete}. */
     @Override
     public void onError(AsyncEvent event) {
         request.fail(Ending.ABANDONED);
+        request.end();
     }
 
     /** The container forgets its listeners when a request goes asynchronous again. */

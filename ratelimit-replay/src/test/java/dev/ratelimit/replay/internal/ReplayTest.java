@@ -1,0 +1,254 @@
+package dev.ratelimit.replay.internal;
+
+import static dev.ratelimit.replay.internal.Run.line;
+import static dev.ratelimit.replay.internal.Run.policy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.ratelimit.testsupport.Browser;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ReplayTest {
+    private static final String TWO_A_MINUTE = policy("limit: 2/min, algorithm: sliding-window-log");
+    private static final String ANN = "192.0.2.1";
+    private static final String BOB = "192.0.2.2";
+
+    private static long refused(String yaml, String log, String... flags) throws IOException {
+        return Run.json(yaml, log, flags).at("/total/refused").asLong();
+    }
+
+    @Test
+    void saysWhoWasRefusedAndWhen() throws IOException {
+        String log = line(ANN, 0).repeat(3) + line(BOB, 1) + line(ANN, 59) + line(ANN, 60);
+
+        assertThat(Run.of(TWO_A_MINUTE, log).out())
+                .contains("2 of 6 requests (33.33%), from 1 client,")
+                .containsPattern("192.0.2.1 +2  2029-01-01 00:00:00  2029-01-01 00:00:59")
+                .doesNotContain(BOB);
+    }
+
+    @Test
+    void putsLinesAndFilesInOrder(@TempDir Path directory) throws IOException {
+        Path older = directory.resolve("access.log.1");
+        try (OutputStream gzip = new GZIPOutputStream(Files.newOutputStream(older))) {
+            gzip.write((line(ANN, 70) + line(ANN, 0) + line(ANN, 140)).getBytes(UTF_8));
+        }
+        Path empty = Files.createFile(directory.resolve("access.log.2"));
+
+        JsonNode report = Run.json(
+                TWO_A_MINUTE, line(ANN, 210) + line(ANN, 75) + line(ANN, 80), older.toString(), empty.toString());
+
+        assertThat(report.at("/total/requests").asInt()).isEqualTo(6);
+        assertThat(report.at("/policies/api/mostRefused/0/first").asText()).isEqualTo("2029-01-01T00:01:20Z");
+        assertThat(report.at("/total/refused").asInt()).isOne();
+    }
+
+    @Test
+    void warnsOfLinesTooLateToReorder() throws IOException {
+        assertThat(Run.of(TWO_A_MINUTE, line(ANN, 9).repeat(Logs.REORDERED_LINES + 1) + line(BOB, 0))
+                        .out())
+                .contains("1 line came over 50,000 lines late");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "192.0.2.1 - - [01/Jan/2029:01:00:00 +0100] \"GET /page HTTP/2.0\" 200 - \"-\" \"Agent \\\"7\\\"\"",
+                "192.0.2.1 - Ann Lee [01/jan/2029:00:00:00.250 +0000] \"GET /page?q=\\\"a b\\\" HTTP/1.1\" 304 0",
+                "shop.example:443 192.0.2.1 - - [01/Jan/2029:00:00:00 +0000] \"GET http://shop.example/page HTTP/1.1\" 200 5",
+                "shop.example:443 192.0.2.1 - ann [01/Jan/2029:00:00:00 +0000] \"GET /page HTTP/1.1\" 200 5",
+                "  ::ffff:192.0.2.1  -  -  [1/Jan/2029:00:00:00  +0000]  \"GET  /%70age\"  200  5  ",
+                "10.0.0.1 - - [01/Jan/2029:00:00:00 +0000] \"GET /page HTTP/1.1\" 200 5 \"-\" \"curl\" \"192.0.2.9, 192.0.2.1\""
+            })
+    void readsOneClientAsServersWriteIt(String third) throws IOException {
+        String yaml = TWO_A_MINUTE.replace("/**", "/page") + "ratelimit.trusted-proxies: 10.0.0.0/8";
+
+        assertThat(refused(yaml, line(ANN, 0).repeat(2) + third)).isOne();
+    }
+
+    @Test
+    void hostNamesAreClientsOfTheirOwn() throws IOException {
+        assertThat(refused(TWO_A_MINUTE, line("a.example", 0).repeat(3) + line("b.example", 0)))
+                .isOne();
+    }
+
+    @Test
+    void bindsAsTheApplicationWould() throws IOException {
+        String yaml = """
+                server.servlet.context-path: /shop
+                ratelimit.policies.login:
+                  paths: /login
+                  methods: post
+                  limit: ${tries} per minute
+                  count: failures
+                  mode: dry-run
+                  store: redis
+                tries: 1
+                ---
+                spring.config.activate.on-profile: kind
+                tries: 2
+                """;
+        String log = line(ANN, 0, "POST /shop/login HTTP/1.1", 200).repeat(5)
+                + line(ANN, 0, "POST /login HTTP/1.1", 401).repeat(5)
+                + line(ANN, 0, "POST /shop/login HTTP/1.1", 401).repeat(3);
+
+        assertThat(refused(yaml, log)).isEqualTo(2);
+        assertThat(refused(yaml, log, "--profile", "kind")).isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            paths: /**, limit: 1/h, key: "header:X-Api-Key"        | the header X-Api-Key
+            paths: /**, limit: 1/h, key: "@accounts.of(#request)"  | an expression
+            paths: /**, limit: 1/h, key: "ip+path:id"              | the path variable id
+            paths: /**, limit: 1/h, cost: "#request.contentLength" | Its cost reads
+            paths: /**, limit: 1, algorithm: concurrency           | in flight
+            paths: /**, limit: 1/h, mode: off                      | off
+            limit: 1/h                                             | no paths
+            """)
+    void saysWhatALogCannotDecide(String settings, String reason) throws IOException {
+        JsonNode report = Run.json(
+                TWO_A_MINUTE + "ratelimit.policies.other: {" + settings + "}",
+                line(ANN, 0).repeat(3));
+
+        assertThat(report.at("/undecided/other").asText()).contains(reason);
+        assertThat(report.at("/total/refused").asInt()).isOne();
+    }
+
+    @Test
+    void masksASecretKeyAndCountsRequestsWithoutIt() throws IOException {
+        String log = line(ANN, 0, "GET /page?token=s3cret-s3cret-s3cret HTTP/1.1", 200)
+                        .repeat(2)
+                + line(ANN, 0);
+
+        assertThat(Run.of(policy("limit: 1/h, key: 'param:token'"), log).out())
+                .contains("s3****et", "no value of its key for 1 request,")
+                .doesNotContain("s3cret");
+    }
+
+    @Test
+    void comparesTheAlgorithms() throws IOException {
+        JsonNode comparison = Run.json(
+                        policy("limit: 10/min"),
+                        line(ANN, 59).repeat(10) + line(ANN, 71).repeat(10),
+                        "--compare")
+                .at("/policies/api/comparison");
+
+        assertThat(comparison
+                        .propertyStream()
+                        .map(each -> each.getKey() + " " + each.getValue().get("refused")))
+                .containsExactly(
+                        "token-bucket 8",
+                        "leaky-bucket, burst 9 8",
+                        "fixed-window 0",
+                        "sliding-window-log 10",
+                        "sliding-window-counter 9");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 100/min, 0", "99.5%, 100/min, 0", "99, 99/min, 1", "90, 90/min, 10"})
+    void suggestsTheTightestLimit(String percent, String limit, int touched) throws IOException {
+        String log = IntStream.rangeClosed(1, 100)
+                .mapToObj(i -> line("192.0.2." + i, 0).repeat(i))
+                .collect(Collectors.joining());
+
+        JsonNode suggestion = Run.json(TWO_A_MINUTE, log, "--suggest", percent).at("/policies/api/suggestion");
+
+        assertThat(suggestion.get("limit").asText()).isEqualTo(limit);
+        assertThat(suggestion.get("keysTouched").asInt()).isEqualTo(touched);
+    }
+
+    @Test
+    void suggestsNoLimitWhereTheCapacityIsWhatRefuses() throws IOException {
+        assertThat(Run.of(policy("limit: 2/min, capacity: 2"), line(ANN, 0).repeat(3), "--suggest=100")
+                        .out())
+                .contains("No limit leaves 100% of its keys untouched");
+    }
+
+    @Test
+    void estimatesClientsPastItsBound() {
+        ClientSample sample = new ClientSample();
+        IntStream.range(0, 500_000).forEach(i -> sample.add(ClientSample.digest("client " + i)));
+
+        assertThat(sample.kept()).hasSizeLessThanOrEqualTo(ClientSample.MOST_KEPT);
+        assertThat(sample.count()).isBetween(490_000L, 510_000L);
+    }
+
+    @Test
+    void countsUnreadableLinesAndShowsTheFirstAsText() throws IOException {
+        String log = line(ANN, 0) + "\n\u001b[2Jrubbish\n" + line(ANN, 0, "-", 400) + "x".repeat(1 << 20) + "\n"
+                + "more\n".repeat(5) + line(ANN, 1);
+
+        assertThat(Run.of(TWO_A_MINUTE, log).out())
+                .contains("0 of 2 requests", "8 unreadable lines", "line 3: \\u001b[2Jrubbish")
+                .doesNotContain("more");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            limit: 2/min | {"ip": 1} | --top=1       | Common or Combined Log Format
+            limit: 2/min | ``        | --top=1       | has no readable line
+            limt: 2/min  | ``        | --top=1       | Did you mean
+            limit: [     | ``        | --top=1       | not valid YAML
+            limit: 2/min | ``        | --suggest=.99 | not a percentage
+            limit: 2/min | ``        | missing.log   | does not exist
+            """)
+    void badInputIsExplained(String settings, String log, String flag, String message) throws IOException {
+        Run run = Run.of(policy(settings), log, flag);
+
+        assertThat(run.status()).isEqualTo(2);
+        assertThat(run.err()).contains(message).doesNotContain("\tat ");
+    }
+
+    @Test
+    void aGzipFileThatBreaksOffIsAnError() throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (OutputStream gzip = new GZIPOutputStream(bytes)) {
+            gzip.write(line(ANN, 0).repeat(1000).getBytes(UTF_8));
+        }
+
+        assertThat(Run.of(TWO_A_MINUTE, Arrays.copyOf(bytes.toByteArray(), bytes.size() - 20))
+                        .err())
+                .contains("breaks off");
+    }
+
+    @Test
+    void thePagePlotsAndShowsMarkupAsText(@TempDir Path directory) throws IOException {
+        String markup = "<img src=x onerror=alert(1)>";
+        String log =
+                line(ANN, 0).replace("- -", "- " + markup).repeat(3) + line(BOB, 7200) + "<script>alert(2)</script>";
+        Path page = Files.writeString(
+                directory.resolve("report.html"),
+                Run.of(policy("limit: 2/min, key: user"), log, "--format=html", "--compare")
+                        .out());
+
+        try (Browser browser = new Browser()) {
+            browser.emulate(360, "dark");
+            browser.open(page.toUri().toString());
+
+            assertThat(browser.find("body").getText()).contains(markup, "<script>alert(2)</script>");
+            assertThat(List.of(
+                            browser.count("img, script"),
+                            browser.count(".requests rect"),
+                            browser.count(".refused rect")))
+                    .containsExactly(0, 2, 1);
+            assertThat(browser.scrollsSideways()).isFalse();
+            assertThat(browser.complaints()).isEmpty();
+        }
+    }
+}
