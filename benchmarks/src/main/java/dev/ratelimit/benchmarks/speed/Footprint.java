@@ -40,10 +40,12 @@ final class Footprint {
     /** Returns the heap that each step leaves reachable from the holder. */
     static double bytesEach(int count, IntConsumer step, Object holder) {
         long before = usedBytes();
-        IntStream.range(0, count).forEach(step);
-        long after = usedBytes();
-        Reference.reachabilityFence(holder);
-        return (double) (after - before) / count;
+        try {
+            IntStream.range(0, count).forEach(step);
+            return (double) (usedBytes() - before) / count;
+        } finally {
+            Reference.reachabilityFence(holder);
+        }
     }
 
     private static void reportPauses() {

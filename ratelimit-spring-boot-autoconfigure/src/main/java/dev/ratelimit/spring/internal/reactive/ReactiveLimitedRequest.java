@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.http.server.reactive.ServerHttpRequest;
@@ -178,7 +179,7 @@ public final class ReactiveLimitedRequest extends LimitedRequest {
 
     @Override
     protected List<String> originalHeaders(String name) {
-        return original.getHeaders().getOrEmpty(name);
+        return lines(original.getHeaders(), name);
     }
 
     @Override
@@ -200,6 +201,16 @@ public final class ReactiveLimitedRequest extends LimitedRequest {
 
     @Override
     protected Collection<String> responseHeaders(String name) {
-        return exchange.getResponse().getHeaders().getOrEmpty(name);
+        return lines(exchange.getResponse().getHeaders(), name);
+    }
+
+    /** Every shorter way has another signature in Spring 7. */
+    private static List<String> lines(HttpHeaders headers, String name) {
+        return headers.getFirst(name) == null
+                ? List.of()
+                : headers.headerSet().stream()
+                        .filter(header -> header.getKey().equalsIgnoreCase(name))
+                        .flatMap(header -> header.getValue().stream())
+                        .toList();
     }
 }
