@@ -43,6 +43,7 @@
   </dependencies>
 
   <build>
+    <finalName>sample-app</finalName>
     <plugins>
       <plugin>
         <groupId>org.springframework.boot</groupId>

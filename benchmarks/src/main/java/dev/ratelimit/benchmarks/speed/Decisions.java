@@ -42,7 +42,7 @@ public class Decisions {
                         .param("redisPort", Integer.toString(redisPort))
                         .threads(threads)
                         .forks(1)
-                        .jvmArgs("-Xms3g", "-Xmx3g", "-XX:+UseG1GC", "-Djmh.shutdownTimeout=0")
+                        .jvmArgs(Jvm.options(keyCount > 100_000 ? 3072 : 768).toArray(String[]::new))
                         .warmupIterations(1)
                         .warmupTime(TimeValue.seconds(redisPort == 0 ? 3 : 8))
                         .measurementIterations(1)

@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Prints the tables of docs/performance.md. Arguments pick sections; without any, all run. */
+/** Prints the tables of docs/performance.md and docs/fleet.md. Arguments pick sections; without any, all run. */
 public final class SpeedBenchmark {
     private SpeedBenchmark() {}
 
@@ -20,6 +20,9 @@ public final class SpeedBenchmark {
         sections.put("leases", Fleet::report);
         sections.put("http", OverHttp::report);
         sections.put("accuracy", Accuracy::report);
+        sections.put("replay", Replaying::report);
+        sections.put("sizing", Sizing::report);
+        sections.put("drill", Drill::report);
         for (String name : args.length == 0 ? sections.keySet() : List.of(args)) {
             Section section = requireNonNull(sections.get(name), "The sections are " + sections.keySet());
             System.out.printf("%n## %s%n%n", name);

@@ -17,21 +17,27 @@ public final class Exact {
     /** A hundred years: the longest wait that is reported, and one that can be added to the time safely. */
     public static final long NEVER_NANOS = TimeUnit.DAYS.toNanos(36_500);
 
+    private static final int SMALL_PRODUCT_BITS = 62;
+
     private Exact() {}
 
     /**
      * Returns floor((a × b + plus) / divisor), or {@link #NEVER_NANOS} if that is less, for a product up to 2^110.
      *
-     * <p>Doubles give a quotient that is nearly right. Its remainder is then small, so the wrapping arithmetic of
+     * <p>For a large product, doubles give a quotient that is nearly right. Its remainder is then small, so the wrapping arithmetic of
      * longs finds it exactly, and it corrects the quotient.
      */
     static long floorDiv(long a, long b, long plus, long divisor) {
+        long product = a * b;
+        if (Math.multiplyHigh(a, b) == 0 && product >>> SMALL_PRODUCT_BITS == 0 && product + plus >= 0) {
+            return product + plus < divisor ? 0 : Math.min(NEVER_NANOS, (product + plus) / divisor);
+        }
         double estimate = ((double) a * (double) b + (double) plus) / (double) divisor;
         if (estimate >= (double) NEVER_NANOS) {
             return NEVER_NANOS;
         }
         long quotient = (long) estimate;
-        long remainder = a * b + plus - quotient * divisor;
+        long remainder = product + plus - quotient * divisor;
         return remainder >= 0 && remainder < divisor ? quotient : quotient + Math.floorDiv(remainder, divisor);
     }
 

@@ -37,8 +37,11 @@ public final class MemoryStore implements Store {
     /** Decides a claim that stands alone, as most do. */
     public Verdict decideNow(Claim claim) {
         Table table = table(claim.policy());
-        Verdict verdict = decideIfRoom(claim, table, Digest.of(claim.key()), false);
-        return verdict != null ? verdict : requireNonNull(decideIfRoom(claim, table, Digest.OVERFLOW, true));
+        Digest digest = Digest.of(claim.key());
+        Verdict verdict = decideIfRoom(claim, table, digest.high(), digest.low());
+        return verdict != null
+                ? verdict
+                : requireNonNull(decideIfRoom(claim, table, Digest.OVERFLOW.high(), Digest.OVERFLOW.low()));
     }
 
     public List<Verdict> decideNow(List<Claim> claims) {
@@ -67,16 +70,16 @@ public final class MemoryStore implements Store {
     @Override
     public CompletableFuture<?> adjust(Claim claim, Verdict verdict, long delta) {
         Digest digest = verdict.overflowed() ? Digest.OVERFLOW : Digest.of(claim.key());
-        Stripe stripe = table(claim.policy()).stripe(digest);
+        Stripe stripe = table(claim.policy()).stripe(digest.low());
         Rule rule = claim.rule();
         synchronized (stripe) {
-            boolean hasRoom = stripe.open(digest, rule, clock.epochNanos(), delta > 0);
+            boolean hasRoom = stripe.open(digest.high(), digest.low(), rule, clock.epochNanos(), delta > 0);
             if (delta > 0 && hasRoom) {
                 rule.add(stripe.account.state, delta);
-                stripe.save(digest, rule);
+                stripe.save(rule);
             } else if (delta < 0 && stripe.isOpenKeyKnown()) {
                 rule.refund(stripe.account.state, verdict.receipt(), -delta);
-                stripe.save(digest, rule);
+                stripe.save(rule);
             }
         }
         return CompletableFuture.completedFuture(null);
@@ -85,7 +88,7 @@ public final class MemoryStore implements Store {
     @Override
     public CompletableFuture<?> reset(Claim claim) {
         Digest digest = Digest.of(claim.key());
-        Stripe stripe = table(claim.policy()).stripe(digest);
+        Stripe stripe = table(claim.policy()).stripe(digest.low());
         synchronized (stripe) {
             stripe.remove(digest);
         }
@@ -114,15 +117,16 @@ public final class MemoryStore implements Store {
                         policy, unused -> new Table(policy.name(), maxKeys, tablesMade.getAndIncrement()));
     }
 
-    private @Nullable Verdict decideIfRoom(Claim claim, Table table, Digest digest, boolean overflowed) {
-        Stripe stripe = table.stripe(digest);
+    private @Nullable Verdict decideIfRoom(Claim claim, Table table, long high, long low) {
+        boolean overflowed = high == Digest.OVERFLOW.high();
+        Stripe stripe = table.stripe(low);
         synchronized (stripe) {
             long nowNanos = clock.epochNanos();
-            if (!stripe.open(digest, claim.rule(), nowNanos, claim.cost() > 0)) {
+            if (!stripe.open(high, low, claim.rule(), nowNanos, claim.cost() > 0)) {
                 return null;
             }
             Verdict refusal = refusal(claim, stripe, nowNanos, overflowed);
-            return refusal != null ? refusal : admit(claim, stripe, digest, nowNanos, true, overflowed);
+            return refusal != null ? refusal : admit(claim, stripe, nowNanos, true, overflowed);
         }
     }
 
@@ -136,7 +140,8 @@ public final class MemoryStore implements Store {
         }
         long nowNanos = clock.epochNanos();
         for (Part part : parts) {
-            if (!part.stripe.open(part.digest, part.claim.rule(), nowNanos, part.claim.cost() > 0)) {
+            if (!part.stripe.open(
+                    part.digest.high(), part.digest.low(), part.claim.rule(), nowNanos, part.claim.cost() > 0)) {
                 return part;
             }
         }
@@ -147,7 +152,7 @@ public final class MemoryStore implements Store {
         }
         for (Part part : parts) {
             if (part.verdict == null) {
-                part.verdict = admit(part.claim, part.stripe, part.digest, nowNanos, charge, part.overflowed);
+                part.verdict = admit(part.claim, part.stripe, nowNanos, charge, part.overflowed);
             }
         }
         return null;
@@ -161,12 +166,11 @@ public final class MemoryStore implements Store {
         return refusal;
     }
 
-    private static Verdict admit(
-            Claim claim, Stripe stripe, Digest digest, long nowNanos, boolean allAdmitted, boolean overflowed) {
+    private static Verdict admit(Claim claim, Stripe stripe, long nowNanos, boolean allAdmitted, boolean overflowed) {
         boolean charge = allAdmitted && claim.cost() > 0;
         Verdict verdict = stripe.account.admit(claim, nowNanos, charge, overflowed);
         if (charge) {
-            stripe.save(digest, claim.rule());
+            stripe.save(claim.rule());
         }
         return verdict;
     }
@@ -186,13 +190,13 @@ public final class MemoryStore implements Store {
             this.claim = claim;
             this.table = table;
             this.digest = Digest.of(claim.key());
-            this.stripe = table.stripe(digest);
+            this.stripe = table.stripe(digest.low());
         }
 
         void overflow() {
             overflowed = true;
             digest = Digest.OVERFLOW;
-            stripe = table.stripe(digest);
+            stripe = table.stripe(digest.low());
         }
     }
 }

@@ -28,6 +28,11 @@ final class Stripe {
     /** The open key's slot, or the complement of the free one where it would go. */
     private int openSlot;
 
+    /** The digest of an open key that is new. Its halves travel apart, which spares each decision an object. */
+    private long newHigh;
+
+    private long newLow;
+
     Stripe(Census census) {
         this.census = census;
     }
@@ -39,8 +44,8 @@ final class Stripe {
      * @return false if it is new, may be added, and there is no room
      */
     @SuppressWarnings("ReferenceEquality") // Adopting from an equal rule changes nothing.
-    boolean open(Digest digest, Rule rule, long nowNanos, boolean mayAdd) {
-        openSlot = slots.find(digest.high(), digest.low());
+    boolean open(long high, long low, Rule rule, long nowNanos, boolean mayAdd) {
+        openSlot = slots.find(high, low);
         if (openSlot >= 0) {
             Rule previous = slots.read(openSlot, account);
             if (previous != rule) {
@@ -50,10 +55,12 @@ final class Stripe {
             return true;
         }
         if (mayAdd) {
-            if (!makeRoom(nowNanos, digest.high() == Digest.OVERFLOW.high())) {
+            if (!makeRoom(nowNanos, high == Digest.OVERFLOW.high())) {
                 return false;
             }
-            openSlot = slots.find(digest.high(), digest.low());
+            openSlot = slots.find(high, low);
+            newHigh = high;
+            newLow = low;
         }
         rule.start(account.state, nowNanos);
         account.bannedUntilNanos = Account.NOT_BANNED;
@@ -64,10 +71,10 @@ final class Stripe {
         return openSlot >= 0;
     }
 
-    void save(Digest digest, Rule rule) {
+    void save(Rule rule) {
         if (openSlot < 0) {
             openSlot = ~openSlot;
-            slots.take(openSlot, digest.high(), digest.low());
+            slots.take(openSlot, newHigh, newLow);
             census.add(slots.holdsOverflow(openSlot) ? 0 : 1);
         }
         slots.write(openSlot, account, rule);

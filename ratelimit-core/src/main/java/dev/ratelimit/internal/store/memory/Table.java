@@ -10,7 +10,11 @@ final class Table {
     /** Enough keys that a full stripe has a fair sample to evict from. */
     private static final int MIN_KEYS_PER_STRIPE = 1024;
 
-    private static final int MAX_STRIPES = 512;
+    /** More would only cost cache misses. */
+    private static final int USUAL_STRIPES = 64;
+
+    /** Few enough that growing or sweeping a stripe takes milliseconds. */
+    private static final int MAX_KEYS_PER_STRIPE = 1 << 17;
 
     /** Tables are locked in this order, so that two requests never wait for each other. */
     final int lockOrder;
@@ -21,12 +25,13 @@ final class Table {
     Table(String policy, long maxKeys, int lockOrder) {
         this.lockOrder = lockOrder;
         this.census = new Census(policy, maxKeys);
-        long wanted = Math.max(1, Math.min(MAX_STRIPES, maxKeys / MIN_KEYS_PER_STRIPE));
+        long wanted = Math.max(
+                1 + 2 * (maxKeys / MAX_KEYS_PER_STRIPE), Math.min(USUAL_STRIPES, maxKeys / MIN_KEYS_PER_STRIPE));
         this.stripes = new AtomicReferenceArray<>(Integer.highestOneBit((int) wanted));
     }
 
-    Stripe stripe(Digest digest) {
-        int index = (int) digest.low() & (stripes.length() - 1);
+    Stripe stripe(long digestLow) {
+        int index = (int) digestLow & (stripes.length() - 1);
         Stripe stripe = stripes.get(index);
         if (stripe == null) {
             stripes.compareAndSet(index, null, new Stripe(census));
