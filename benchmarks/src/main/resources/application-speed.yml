@@ -9,7 +9,10 @@ ratelimit.policies:
   refused-by-path: {paths: /refused-by-path, limit: 1/day}
 ---
 spring.config.activate.on-profile: bucket4j
-spring.cache: {type: jcache, cache-names: buckets}
+spring.cache:
+  type: jcache
+  jcache.provider: com.github.benmanes.caffeine.jcache.spi.CaffeineCachingProvider
+  cache-names: buckets
 bucket4j:
   enabled: true
   filters:

@@ -3,6 +3,9 @@ package dev.ratelimit.benchmarks.speed;
 import dev.ratelimit.spring.RateLimited;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Profile;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -30,4 +33,10 @@ class HttpServer {
     String refused() {
         return "ok";
     }
+
+    /** The Bucket4j starter keeps its buckets in Spring's cache. */
+    @Configuration(proxyBeanMethods = false)
+    @Profile("bucket4j")
+    @EnableCaching
+    static class Caching {}
 }

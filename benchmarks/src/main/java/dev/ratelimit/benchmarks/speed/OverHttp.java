@@ -7,13 +7,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
 
 /** Whole requests under wrk, against a server without our jars' beans, one with them, and one with Bucket4j's starter. */
 final class OverHttp {
-    private static final int WARM_UP_SECONDS = Integer.getInteger("warm-up-seconds", 15);
+    private static final int WARM_UP_SECONDS = Integer.getInteger("warm-up-seconds", 90);
     private static final int ROUND_SECONDS = 2;
+
+    /** Two equal JVMs can differ by a tenth, so the limited endpoints are also set beside one in their own JVM. */
+    private static final String UNLIMITED = "an unlimited endpoint of the same server";
 
     private OverHttp() {}
 
@@ -26,17 +30,25 @@ final class OverHttp {
             urls.put("by path policy", ours.url("/path"));
             urls.put("refused by annotation", ours.url("/refused-by-annotation"));
             urls.put("refused by path policy", ours.url("/refused-by-path"));
+            urls.put(UNLIMITED, ours.url("/plain"));
             urls.put("the Bucket4j starter", bucket4j.url("/path"));
             urls.put("bare", bare.url("/plain"));
             for (int pass = 0; pass < 3; pass++) {
-                urls.values().forEach(url -> perSecond(url, WARM_UP_SECONDS / 3));
+                for (Server server : List.of(bare, ours, bucket4j)) {
+                    List<String> own = urls.values().stream()
+                            .filter(url -> url.startsWith(server.url("/")))
+                            .toList();
+                    own.forEach(url -> perSecond(url, WARM_UP_SECONDS / 3 / own.size()));
+                }
             }
             Rounds rounds = new Rounds(
                     12, List.copyOf(urls.keySet()), name -> perSecond(requireNonNull(urls.get(name)), ROUND_SECONDS));
             Rounds.printHeading();
             urls.keySet().stream()
-                    .filter(name -> !name.equals("bare"))
-                    .forEach(name -> rounds.print("HTTP, " + name, name, "a bare endpoint", "bare"));
+                    .filter(name -> !name.equals("bare") && !name.equals(UNLIMITED))
+                    .forEach(name -> rounds.print("HTTP, " + name, name, "a bare server", "bare"));
+            Stream.of("by annotation", "by path policy")
+                    .forEach(name -> rounds.print("HTTP, " + name, name, UNLIMITED, UNLIMITED));
         }
     }
 

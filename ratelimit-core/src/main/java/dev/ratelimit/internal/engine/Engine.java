@@ -125,10 +125,21 @@ public final class Engine {
         }
         long startNanos = System.nanoTime();
         return store.decide(claims).handle((verdicts, failure) -> {
-            long elapsedNanos = System.nanoTime() - startNanos;
-            listeners.forEach(listener -> listener.onStoreCall(definition.store(), elapsedNanos, failure != null));
+            if (failure != null || askedTheStore(verdicts)) {
+                long elapsedNanos = System.nanoTime() - startNanos;
+                listeners.forEach(listener -> listener.onStoreCall(definition.store(), elapsedNanos, failure != null));
+            }
             return failure == null ? Charge.all(claims, verdicts, store) : fallback.decide(claims);
         });
+    }
+
+    private static boolean askedTheStore(List<Verdict> verdicts) {
+        for (Verdict verdict : verdicts) {
+            if (verdict.origin() == Verdict.Origin.STORE) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Counts the outcome when it comes, or gives it back if the caller has cancelled. */

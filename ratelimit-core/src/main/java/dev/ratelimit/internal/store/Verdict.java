@@ -7,20 +7,26 @@ package dev.ratelimit.internal.store;
  * @param remaining what the key has left, after the charge if there was one
  * @param resetNanos the wait until {@code remaining} grows; 0 if it cannot, or if nobody knows
  * @param receipt names the charge to the store that made it
- * @param overflowed whether a full memory store used the budget that newcomers share
  */
-public record Verdict(
-        Status status, long waitNanos, long remaining, long resetNanos, long receipt, boolean overflowed) {
+public record Verdict(Status status, long waitNanos, long remaining, long resetNanos, long receipt, Origin origin) {
 
     /** Nothing was counted, so there is nothing to report or to give back. */
-    public static final Verdict UNCOUNTED = new Verdict(Status.ADMITTED, 0, Long.MAX_VALUE, 0, 0, false);
+    public static final Verdict UNCOUNTED = new Verdict(Status.ADMITTED, 0, Long.MAX_VALUE, 0, 0, Origin.THIS_NODE);
 
     public static Verdict refused(Status status, long retryNanos) {
-        return new Verdict(status, retryNanos, 0, retryNanos, 0, false);
+        return new Verdict(status, retryNanos, 0, retryNanos, 0, Origin.STORE);
     }
 
     public boolean admitted() {
         return status == Status.ADMITTED;
+    }
+
+    public enum Origin {
+        STORE,
+        /** The budget that newcomers share in a full memory store. */
+        OVERFLOW,
+        /** A lease or a remembered refusal, for which the shared store was not asked. */
+        THIS_NODE
     }
 
     public enum Status {

@@ -7,10 +7,12 @@ import dev.ratelimit.RateLimiter;
 import dev.ratelimit.Rig;
 import dev.ratelimit.internal.policy.Policy;
 import dev.ratelimit.internal.policy.StoreKind;
+import dev.ratelimit.internal.store.guard.FloodGuard;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,6 +30,21 @@ class RemoteStoreTest {
         assertThat(rig.decide(remote, local).admitted()).isFalse();
         assertThat(rig.decide().admitted()).isTrue();
         assertThat(store.calls).hasValue(1);
+    }
+
+    @Test
+    void aRepeatedRefusalIsNotTimedAsACallToTheStore() {
+        Rig guarded = new Rig(1000, 1, new FloodGuard(store, () -> 0));
+        AtomicInteger timed = new AtomicInteger();
+        guarded.engine.addListener(new EngineListener() {
+            @Override
+            public void onStoreCall(StoreKind kind, long elapsedNanos, boolean failed) {
+                timed.incrementAndGet();
+            }
+        });
+
+        assertThat(Rig.passing(guarded.limiter("limit=2/h store=redis"), 50)).isEqualTo(2);
+        assertThat(timed).hasValue(3);
     }
 
     @Test

@@ -8,6 +8,7 @@ import dev.ratelimit.internal.algorithm.State;
 import dev.ratelimit.internal.algorithm.WindowCalendar;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Origin;
 import dev.ratelimit.internal.store.Verdict.Status;
 import io.github.bucket4j.Bucket;
 import io.github.bucket4j.TokensInheritanceStrategy;
@@ -126,7 +127,12 @@ final class RemoteBucket {
     private Verdict verdict(Status status, long waitNanos, State state, long receipt) {
         long nowNanos = state.stampNanos;
         return new Verdict(
-                status, waitNanos, rule.remaining(state, nowNanos), rule.resetNanos(state, nowNanos), receipt, false);
+                status,
+                waitNanos,
+                rule.remaining(state, nowNanos),
+                rule.resetNanos(state, nowNanos),
+                receipt,
+                Origin.STORE);
     }
 
     private State read() {

@@ -111,6 +111,6 @@ public final class InTurn {
         long capacity = claim.rule().spec().capacity();
         long remaining = Math.min(capacity, verdict.remaining() + claim.cost());
         long resetNanos = remaining == capacity ? 0 : verdict.resetNanos();
-        return new Verdict(verdict.status(), verdict.waitNanos(), remaining, resetNanos, 0, false);
+        return new Verdict(verdict.status(), verdict.waitNanos(), remaining, resetNanos, 0, verdict.origin());
     }
 }

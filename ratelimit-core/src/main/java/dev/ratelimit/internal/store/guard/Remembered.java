@@ -5,6 +5,7 @@ import dev.ratelimit.internal.algorithm.RuleSpec;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.policy.Policy;
 import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Origin;
 import dev.ratelimit.internal.store.Verdict.Status;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,7 @@ record Remembered(
         long sinceNanos = Math.max(0, nowNanos - answeredNanos);
         long resetNanos = verdict.resetNanos() == 0 ? 0 : Math.max(1, verdict.resetNanos() - sinceNanos);
         if (verdict.admitted()) {
-            return new Verdict(Status.ADMITTED, 0, verdict.remaining(), resetNanos, 0, false);
+            return new Verdict(Status.ADMITTED, 0, verdict.remaining(), resetNanos, 0, Origin.THIS_NODE);
         }
         long extraNanos = extraWaitNanos(claim.cost(), banNanos);
         if (extraNanos < 0 || ageNanos >= verdict.waitNanos() || (banNanos > 0 && ageNanos >= banNanos)) {
@@ -51,7 +52,7 @@ record Remembered(
         }
         Status status = verdict.status() == Status.REFUSED && banNanos > 0 ? Status.BANNED : verdict.status();
         long waitNanos = status == Status.TOO_COSTLY ? verdict.waitNanos() : verdict.waitNanos() - sinceNanos;
-        return new Verdict(status, waitNanos + extraNanos, verdict.remaining(), resetNanos, 0, false);
+        return new Verdict(status, waitNanos + extraNanos, verdict.remaining(), resetNanos, 0, Origin.THIS_NODE);
     }
 
     /** Returns how much longer another cost has to wait than the refused one, or -1 if only the store can tell. */

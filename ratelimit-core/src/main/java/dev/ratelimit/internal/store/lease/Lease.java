@@ -4,6 +4,7 @@ import dev.ratelimit.Algorithm;
 import dev.ratelimit.internal.algorithm.Exact;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Origin;
 import dev.ratelimit.internal.store.Verdict.Status;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,7 +49,7 @@ final class Lease {
                         remainingInStore + held(nowNanos),
                         resetNanos,
                         block.verdict.receipt(),
-                        false);
+                        Origin.THIS_NODE);
             }
         }
         return null;

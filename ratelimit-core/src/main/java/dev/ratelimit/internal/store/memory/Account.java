@@ -5,6 +5,7 @@ import dev.ratelimit.internal.algorithm.Rule;
 import dev.ratelimit.internal.algorithm.State;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Origin;
 import dev.ratelimit.internal.store.Verdict.Status;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,12 @@ final class Account {
 
     private Verdict verdict(Status status, long waitNanos, Rule rule, long nowNanos, long receipt, boolean overflowed) {
         long remaining = rule.remaining(state, nowNanos);
-        return new Verdict(status, waitNanos, remaining, rule.resetNanos(state, nowNanos), receipt, overflowed);
+        return new Verdict(
+                status,
+                waitNanos,
+                remaining,
+                rule.resetNanos(state, nowNanos),
+                receipt,
+                overflowed ? Origin.OVERFLOW : Origin.STORE);
     }
 }

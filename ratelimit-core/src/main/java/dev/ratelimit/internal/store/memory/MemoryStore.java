@@ -69,7 +69,7 @@ public final class MemoryStore implements Store {
 
     @Override
     public CompletableFuture<?> adjust(Claim claim, Verdict verdict, long delta) {
-        Digest digest = verdict.overflowed() ? Digest.OVERFLOW : Digest.of(claim.key());
+        Digest digest = verdict.origin() == Verdict.Origin.OVERFLOW ? Digest.OVERFLOW : Digest.of(claim.key());
         Stripe stripe = table(claim.policy()).stripe(digest.low());
         Rule rule = claim.rule();
         synchronized (stripe) {

@@ -6,6 +6,7 @@ import dev.ratelimit.internal.algorithm.RuleSpec;
 import dev.ratelimit.internal.algorithm.WindowCalendar;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.internal.store.Verdict;
+import dev.ratelimit.internal.store.Verdict.Origin;
 import dev.ratelimit.internal.store.Verdict.Status;
 import dev.ratelimit.internal.store.guard.KeyNames;
 import java.nio.ByteBuffer;
@@ -74,7 +75,7 @@ final class Wire {
         long waitNanos = ((long) in.getDouble()) * NANOS_PER_MICRO;
         long remaining = (long) in.getDouble();
         long resetNanos = ((long) in.getDouble()) * NANOS_PER_MICRO;
-        return new Verdict(status, waitNanos, remaining, resetNanos, (long) in.getDouble(), false);
+        return new Verdict(status, waitNanos, remaining, resetNanos, (long) in.getDouble(), Origin.STORE);
     }
 
     /** Returns the one number that is particular to the algorithm. */

@@ -30,7 +30,10 @@ class FloodGuardTest {
     void repeatsARefusalUntilItsRetryAndForAtMostASecond(String settings, long millis) {
         Claim claim = refused(settings, 1);
         rig.atMillis(millis - 1);
-        assertThat(decide(claim).get(0)).isEqualTo(rig.memory.decideNow(claim));
+        assertThat(decide(claim).get(0))
+                .usingRecursiveComparison()
+                .ignoringFields("origin")
+                .isEqualTo(rig.memory.decideNow(claim));
         assertThat(remote.calls).hasValue(0);
         rig.atMillis(millis);
         decide(claim);
@@ -42,7 +45,10 @@ class FloodGuardTest {
     void aLargerCostIsRefusedWithItsOwnWaitAndASmallerOneAsks(String settings) {
         Claim claim = refused(settings, 2);
         Claim larger = claim.with(claim.rule(), 5);
-        assertThat(decide(larger).get(0)).isEqualTo(rig.memory.decideNow(larger));
+        assertThat(decide(larger).get(0))
+                .usingRecursiveComparison()
+                .ignoringFields("origin")
+                .isEqualTo(rig.memory.decideNow(larger));
         assertThat(remote.calls).hasValue(0);
         decide(claim.with(claim.rule(), 1));
         assertThat(remote.calls).hasValue(1);
@@ -88,7 +94,10 @@ class FloodGuardTest {
         decide(client, global);
         decide(global);
         remote.calls.set(0);
-        assertThat(decide(client, global)).isEqualTo(rig.memory.decideNow(List.of(client, global)));
+        assertThat(decide(client, global))
+                .usingRecursiveComparison()
+                .ignoringFields("origin")
+                .isEqualTo(rig.memory.decideNow(List.of(client, global)));
         assertThat(decide(client, Rig.claim(global.policy(), "new", 1)).get(1)).isEqualTo(Verdict.UNCOUNTED);
         assertThat(remote.calls).hasValue(0);
     }
