@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Three instances of the sample on one Redis, under wrk: what they admit together, and what an outage does to them. */
@@ -25,34 +27,45 @@ final class Drill {
     }
 
     static void report() throws Exception {
+        // On a small machine the nodes starve each other, and a node cannot tell that from an outage.
+        run(System.getProperty("exact-timeout", "2s"), Drill::reportExactness);
+        run("100ms", Drill::reportOutage);
+    }
+
+    private static void run(String timeout, Consumer<Drill> report) throws IOException {
         try (RedisServer redis = RedisServer.start();
-                Server first = start(redis);
-                Server second = start(redis);
-                Server third = start(redis)) {
+                Server first = start(redis, timeout);
+                Server second = start(redis, timeout);
+                Server third = start(redis, timeout)) {
             Drill drill = new Drill(redis, List.of(first, second, third));
+            drill.nodes.forEach(node -> node.get("/actuator/ratelimits"));
             Load.of(drill.startWrk("warm-up", 60));
-            drill.reportExactness();
-            drill.reportOutage();
+            report.accept(drill);
         }
     }
 
     private void reportExactness() {
-        System.out.println("| algorithm | limit | requests | admitted | errors |");
-        System.out.println("|---|--:|--:|--:|--:|");
+        System.out.println("| algorithm | limit | requests | admitted | errors | decided without Redis |");
+        System.out.println("|---|--:|--:|--:|--:|--:|");
         for (String algorithm : ALGORITHMS) {
             Load load = Load.of(startWrk(algorithm, 5));
+            long fallbacks = nodes.stream()
+                    .mapToLong(node -> Program.sum(
+                            node.get("/actuator/ratelimits/" + algorithm).body(), "\"fallbacks\":(\\d+)"))
+                    .sum();
             System.out.printf(
                     Locale.ROOT,
-                    "| `%s` | %,d | %,d | %,d | %d |%n",
+                    "| `%s` | %,d | %,d | %,d | %d | %d |%n",
                     algorithm,
                     LIMIT,
                     load.requests,
                     load.admitted,
-                    load.errors);
+                    load.errors,
+                    fallbacks);
         }
     }
 
-    private void reportOutage() throws InterruptedException {
+    private void reportOutage() {
         System.out.println(
                 "\n| Redis | requests | admitted a second | errors | slowest | all nodes know after | largest live heap |");
         System.out.println("|---|--:|--:|--:|--:|--:|--:|");
@@ -63,9 +76,9 @@ final class Drill {
     }
 
     /** The event comes two seconds into the load. */
-    private void phase(String name, Runnable event, String expectedState) throws InterruptedException {
+    private void phase(String name, Runnable event, String expectedState) {
         List<Program> running = startWrk("outage", PHASE_SECONDS);
-        TimeUnit.SECONDS.sleep(2);
+        LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(2));
         event.run();
         long startNanos = System.nanoTime();
         for (Server node : nodes) {
@@ -103,7 +116,7 @@ final class Drill {
                 .toList();
     }
 
-    private static Server start(RedisServer redis) throws IOException {
+    private static Server start(RedisServer redis, String timeout) throws IOException {
         List<String> arguments = new ArrayList<>(List.of(
                 "-jar",
                 "sample-app/target/sample-app.jar",
@@ -111,6 +124,7 @@ final class Drill {
                 "--logging.level.root=error",
                 "--spring.data.redis.url=" + redis.uri(),
                 "--ratelimit.store=redis",
+                "--ratelimit.redis.timeout=" + timeout,
                 "--ratelimit.fleet-size=3",
                 "--ratelimit.policies.gateway.mode=off",
                 "--ratelimit.policies.leaky-bucket.burst=" + (LIMIT - 1),

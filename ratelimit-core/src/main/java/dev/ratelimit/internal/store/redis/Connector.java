@@ -17,6 +17,7 @@ import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -130,8 +131,11 @@ final class Connector implements AutoCloseable {
 
     /** Threads of its own, so that an application which blocks its client's threads does not stall the limiter. */
     private static ClientResources resources(@Nullable ClientResources given) {
-        ClientResources.Builder builder =
-                ClientResources.builder().ioThreadPoolSize(THREADS).computationThreadPoolSize(THREADS);
+        // Lettuce would keep a histogram of each command's latency, which nobody reads.
+        ClientResources.Builder builder = ClientResources.builder()
+                .ioThreadPoolSize(THREADS)
+                .computationThreadPoolSize(THREADS)
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled());
         if (given != null) {
             builder.socketAddressResolver(given.socketAddressResolver())
                     .addressResolverGroup(given.addressResolverGroup())
