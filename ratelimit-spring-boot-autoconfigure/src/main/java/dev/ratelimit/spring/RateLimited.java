@@ -81,6 +81,9 @@ public @interface RateLimited {
     /** {@code local}, {@code allow} or {@code deny}. */
     String onStoreFailure() default "";
 
+    /** Whether a node takes blocks of permits from a shared store, and decides by itself. */
+    boolean lease() default false;
+
     /** The most tokens that a token bucket holds; the limit's number unless set. */
     long capacity() default -1;
 

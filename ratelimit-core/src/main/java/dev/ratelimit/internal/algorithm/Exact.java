@@ -24,8 +24,8 @@ public final class Exact {
     /**
      * Returns floor((a × b + plus) / divisor), or {@link #NEVER_NANOS} if that is less, for a product up to 2^110.
      *
-     * <p>For a large product, doubles give a quotient that is nearly right. Its remainder is then small, so the wrapping arithmetic of
-     * longs finds it exactly, and it corrects the quotient.
+     * <p>For a large product, doubles give a quotient that is nearly right. Its remainder is then small, so the
+     * wrapping arithmetic of longs finds it exactly, and it corrects the quotient.
      */
     static long floorDiv(long a, long b, long plus, long divisor) {
         long product = a * b;

@@ -9,6 +9,7 @@ import dev.ratelimit.TimeSource;
 import dev.ratelimit.internal.engine.Stores;
 import dev.ratelimit.internal.policy.StoreKind;
 import dev.ratelimit.internal.store.Store;
+import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.testsupport.Await;
 import dev.ratelimit.testsupport.RedisCluster;
 import dev.ratelimit.testsupport.RedisSentinel;
@@ -199,6 +200,7 @@ class RedisWiringTest {
                 onShared("ratelimit.policies.api.lease=true", "ratelimit.policies.api.ban=1h"),
                 "ratelimit.policies.api.lease is 'true'",
                 "ban");
+        assertStartUpFails(onShared().withBean(LeasedAndBanned.class), "LeasedAndBanned", "lease is 'true'", "ban");
     }
 
     private static ApplicationContextRunner onShared(String... properties) {
@@ -212,4 +214,9 @@ class RedisWiringTest {
 
     @SpringBootConfiguration
     static class Search {}
+
+    static class LeasedAndBanned {
+        @RateLimited(limit = "10/s", lease = true, ban = "1h")
+        public void call() {}
+    }
 }
