@@ -14,6 +14,8 @@ const application = document.querySelector('#application');
 
 const number = value => value.toLocaleString('en', {maximumFractionDigits: value < 10 ? 1 : 0});
 
+const recentRequests = policy => Object.values(policy.perSecond).flat().reduce((sum, rate) => sum + rate, 0);
+
 function element(tag, text, className = '') {
   return Object.assign(document.createElement(tag), {textContent: text, className});
 }
@@ -89,7 +91,8 @@ function newCard(name) {
 function showPolicy(card, policy, store) {
   const scheduled = policy.limitNow && policy.limitNow !== policy.limit;
   const changed = Object.keys(policy.changed).join(' and ');
-  card.querySelector('.limit').textContent = scheduled ? `${policy.limitNow} by schedule` : policy.limit;
+  card.querySelector('.limit').textContent = (scheduled ? `${policy.limitNow} by schedule` : policy.limit)
+    + (policy.algorithm === 'concurrency' ? ' at once' : '');
   card.querySelector('[name=limit]').placeholder = policy.limit;
   Object.assign(card.querySelector('.mode'), {textContent: policy.mode, className: `mode ${policy.mode}`});
   card.querySelector('.about').textContent = joined(
@@ -102,17 +105,22 @@ function showPolicy(card, policy, store) {
     card.querySelector(`dt.${outcome} + dd`)
       .replaceChildren(`${number(rate)}/s`, element('small', `${number(policy[outcome])} in all`));
   }
+  card.querySelector('dt.wouldReject').parentElement.hidden = policy.mode !== 'dry-run' && !policy.wouldReject;
+  card.querySelector('.chart').hidden = !recentRequests(policy);
+  card.querySelector('table').hidden = !policy.mostRefused.length;
   drawChart(card.querySelector('.chart'), policy.perSecond);
   card.querySelector('.timings').textContent = joined(
-    percentiles('Waits', policy.waitMillis) || 'No recent waits',
-    percentiles('Store', store?.latencyMillis ?? {}),
+    percentiles('Waits', policy.waitMillis) || `No recent ${recentRequests(policy) ? 'waits' : 'requests'}`,
+    recentRequests(policy) && percentiles('Store', store?.latencyMillis ?? {}),
+    policy.inFlight && `${number(policy.inFlight)} in flight`,
+    policy.adaptiveLimit && `adaptive limit ${number(policy.adaptiveLimit)}`,
     policy.fallbacks && `${number(policy.fallbacks)} decided without the store`);
   showKeys(card.querySelector('tbody'), policy.mostRefused.slice(0, KEYS_SHOWN));
 }
 
 /** Rows are kept where they can be, so that a key stays selected while it is being copied. */
 function showKeys(body, keys) {
-  const rows = keys.length ? keys.map(each => [each.key, number(each.refusals)]) : [['None', '']];
+  const rows = keys.map(each => [each.key, number(each.refusals)]);
   while (body.rows.length > rows.length) body.deleteRow(-1);
   rows.forEach((texts, i) => {
     const row = body.rows[i] ?? body.insertRow();
@@ -149,7 +157,9 @@ function show(all) {
       cards.delete(name);
     }
   }
-  for (const [name, policy] of Object.entries(all.policies)) {
+  // The busiest come first. A card then stays put, so that nothing moves under a click.
+  const busiestFirst = Object.entries(all.policies).sort(([, a], [, b]) => recentRequests(b) - recentRequests(a));
+  for (const [name, policy] of busiestFirst) {
     showPolicy(cards.get(name) ?? newCard(name), policy, all.stores[policy.store]);
   }
 }
