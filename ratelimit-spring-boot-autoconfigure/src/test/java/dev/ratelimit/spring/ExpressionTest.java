@@ -36,6 +36,9 @@ class ExpressionTest {
               bad-when: {paths: /throws/when, limit: 2/h, when: "@broken.value(#request.getParameter('k'))"}
               bad-cost: {paths: /throws/cost, limit: 2/h, cost: "@broken.value(#request.getParameter('k'))"}
               bad-plan: {paths: /throws/plan, limit: 2/h, plan: "@broken.value(#request.getParameter('k'))", plans.pro.limit: unlimited}
+              object: {paths: /identity/object, limit: 2/h, key: "#request.getHeaders('Host')"}
+              nested: {paths: /identity/nested, limit: 2/h, key: "#request.parameterMap"}
+              array: {paths: /array, limit: 2/h, key: "#request.getParameterValues('k')"}
               failures: {paths: /ends/*, limit: 2/h, count: failures}
               tokens: {paths: /settle, limit: 100/h, cost: 10}
             """, Endpoints.class, Broken.class);
@@ -56,6 +59,19 @@ class ExpressionTest {
         assertThat(log.getAll())
                 .containsOnlyOnce("bad-" + property + "." + property + " failed")
                 .doesNotContain("secret-");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"object", "nested"})
+    void aKeyWithNoTextOfItsOwnIsLoggedAndStillLimits(String policy, CapturedOutput log) {
+        assertThat(APP.get("/identity/" + policy + "?k=1").statuses(3)).containsExactly(200, 200, 429);
+        assertThat(log.getAll()).contains(policy + ".key failed", "has no text of its own");
+    }
+
+    @Test
+    void anArrayIsAKeyByItsItems() {
+        assertThat(APP.get("/array?k=1").statuses(3)).containsExactly(200, 200, 429);
+        assertThat(APP.get("/array?k=2").status()).isEqualTo(200);
     }
 
     @Test
@@ -111,7 +127,7 @@ class ExpressionTest {
 
     @RestController
     static class Endpoints {
-        @GetMapping({"/when", "/echo", "/throws/*"})
+        @GetMapping({"/when", "/echo", "/throws/*", "/identity/*", "/array"})
         void plain() {}
 
         @RateLimited(limit = "2/h", key = "#request.name")

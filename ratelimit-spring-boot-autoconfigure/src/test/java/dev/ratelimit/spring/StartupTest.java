@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.context.annotation.Bean;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -58,6 +59,10 @@ class StartupTest {
                 "limit: 5/s, when: request.secure | ratelimit.policies.p.when is 'request.secure' | #request",
                 "limit: 5/s, paths: /users/*, key: 'path:nr' | ratelimit.policies.p.key is 'path:nr' | Name a variable",
                 "limit: 5/s, paths: /a/**/b | ratelimit.policies.p.paths is '/a/**/b' | /api/**",
+                "limit: 5/s, paths: '/users/:id/orders' | ratelimit.policies.p.paths is '/users/:id/orders' | in braces",
+                "limit: 5/s, paths: /users/<id> | ratelimit.policies.p.paths is '/users/<id>' | in braces",
+                "limit: 5/s, paths: '/a/{id:[0-9]{1,9}}' | ratelimit.policies.p.paths | item of a YAML list",
+                "limit: 5/s, key: 'ip+#name' | '#name' is not a source | as one expression",
                 "limit: 5/s, paths: GET /a | ratelimit.policies.p.paths is 'GET /a' | /api/**",
                 "limit: 5/s, paths: /a, methods: PSOT | ratelimit.policies.p.methods is 'PSOT' | Did you mean 'POST'",
                 "limit: 5/s, methods: POST | ratelimit.policies.p.methods is 'POST' | Add paths",
@@ -77,6 +82,9 @@ class StartupTest {
             value = {
                 "ratelimit.polices.p.limit: 5/s | no property 'polices' | Did you mean 'policies'",
                 "ratelimits.policies.p.limit: 5/s | ratelimits.policies.p.limit | Did you mean 'ratelimit'",
+                "spring.ratelimit.policies.p.limit: 5/s | spring.ratelimit.policies.p.limit | top level",
+                "server.tomcat.rate-limit.policies.p.limit: 5/s | server.tomcat.rate-limit.policies.p.limit | top level",
+                "ratelimit.policies.api.v1.limit: 5/s | no property 'v1' | [api.v1]",
                 "ratelimit.policies: [{limit: 5/s}] | ratelimit.policies[0].limit | not a list",
                 "ratelimit.policies.p: 5/s | ratelimit.policies.p is '5/s' | such as limit",
                 "ratelimit.trusted-proxies: 10.0.0.0/33 | ratelimit.trusted-proxies is '10.0.0.0/33' | 10.0.0.0/8",
@@ -110,6 +118,10 @@ class StartupTest {
                 Arguments.of(FinalClass.class, "FinalClass.send", "class is final"),
                 Arguments.of(
                         MisspelledPolicy.class, "MisspelledPolicy.send: policy is 'serach'", "Did you mean 'search'"),
+                Arguments.of(OnFactory.class, "OnFactory.routes", "@Bean method"),
+                Arguments.of(BesidePrivateHandler.class, "break the private handler other", "Remove that modifier"),
+                Arguments.of(WrongProperty.class, "Mail has no 'adress'", "Did you mean 'address'"),
+                Arguments.of(BareArgument.class, "key is 'userId'", "Write #userId"),
                 Arguments.of(NoLimit.class, "NoLimit.send has no limit", "100/min"),
                 Arguments.of(DearCall.class, "DearCall.send: cost is '6'", "capacity of 5"),
                 Arguments.of(
@@ -186,6 +198,16 @@ class StartupTest {
     }
 
     @Test
+    void theRemediesForADotAndACommaWork() {
+        Contexts.web("ratelimit.policies: {'[api.v1]': {limit: 5/s, paths: ['/users/{id:[0-9]{1,9}}']}}", Users.class)
+                .run(context -> {
+                    Catalog catalog = context.getBean(Catalog.class);
+                    assertThat(catalog.rulebook().describe(catalog.policy("api.v1")))
+                            .containsExactly("/users/{id:[0-9]{1,9}}");
+                });
+    }
+
+    @Test
     void theLogSaysWhatIsLimitedWhereAndWhatIsDoubtful(CapturedOutput log) {
         Contexts.web("""
                 server.servlet.context-path: /shop
@@ -198,7 +220,7 @@ class StartupTest {
                   self-served: {paths: /users/7, limit: 5/s, plan: "#request.getHeader('X-Plan')", plans.pro.limit: 9/s}
                 """, Users.class)
                 .run(context -> assertThat(log.getAll())
-                        .containsPattern("idle +5/s +token-bucket +ip +enforce +memory +nothing")
+                        .containsPattern("idle +5/s +token-bucket +from code +enforce +memory +nothing")
                         .containsPattern("by-address .* GET /users/\\*\\*")
                         .contains(
                                 "leave out /shop",
@@ -281,6 +303,37 @@ class StartupTest {
     static class MisspelledPolicy {
         @RateLimited(policy = "serach")
         void send() {}
+    }
+
+    static class OnFactory {
+        @Bean
+        @RateLimited("5/s")
+        Runnable routes() {
+            return () -> {};
+        }
+    }
+
+    @RestController
+    static class BesidePrivateHandler {
+        @RateLimited(limit = "5/s", key = "#to")
+        @GetMapping("/send")
+        void send(String to) {}
+
+        @GetMapping("/other")
+        @SuppressWarnings("UnusedMethod")
+        private void other() {}
+    }
+
+    record Mail(String address) {}
+
+    static class WrongProperty {
+        @RateLimited(limit = "5/s", key = "#mail.adress")
+        void send(Mail mail) {}
+    }
+
+    static class BareArgument {
+        @RateLimited(limit = "5/s", key = "userId")
+        void send(String userId) {}
     }
 
     static class NoLimit {

@@ -32,7 +32,7 @@ import org.springframework.beans.factory.support.StaticListableBeanFactory;
 /** Some policies, enforced together by the real engine, in memory and on the log's clock. */
 final class Simulation {
     static final Scope NO_APPLICATION =
-            new Scope(new Expressions(new StaticListableBeanFactory(), null), List.of(), "a log");
+            Scope.withoutMethod(new Expressions(new StaticListableBeanFactory(), null), "a log");
 
     /** A replay tells what enforcing would do, so a dry run's policy is enforced too. */
     private static final Settings ENFORCED_IN_MEMORY = Settings.of("", Map.of("mode", "enforce", "store", "memory"));

@@ -80,7 +80,8 @@ abstract class HttpSuite {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/caught/filter", "/users/1", "/stock", "/stock-now", "/tokens"})
+    @ValueSource(
+            strings = {"/caught/filter", "/users/1", "/stock", "/stock-now", "/wrapped", "/wrapped-now", "/tokens"})
     void everyStageRefusesPastACatchAllHandler(String path) {
         assertThat(get(path).statuses(2)).containsOnly(200);
 

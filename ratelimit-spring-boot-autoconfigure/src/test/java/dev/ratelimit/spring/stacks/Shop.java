@@ -5,6 +5,7 @@ import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.spring.RateLimited;
 import dev.ratelimit.spring.RequestDecisions;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.springframework.context.annotation.Import;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.CrossOrigin;
@@ -75,6 +76,18 @@ final class Shop {
             return stock.now();
         }
 
+        @GetMapping("/wrapped-now")
+        String wrappedNow() {
+            return CompletableFuture.completedFuture(stock)
+                    .thenApply(Stock::reserve)
+                    .join();
+        }
+
+        @GetMapping("/wrapped")
+        Mono<String> wrapped() {
+            return stock.later().onErrorMap(IllegalStateException::new);
+        }
+
         @RateLimited(limit = "2/h", count = "failures")
         @GetMapping("/guess/{right}")
         Mono<String> guess(@PathVariable boolean right) {
@@ -122,6 +135,11 @@ final class Shop {
         @RateLimited(limit = "2/h", store = "memory")
         public String now() {
             return "in stock";
+        }
+
+        @RateLimited(limit = "2/h", store = "memory")
+        public String reserve() {
+            return "reserved";
         }
     }
 

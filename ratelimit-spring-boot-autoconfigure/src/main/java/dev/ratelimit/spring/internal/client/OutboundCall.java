@@ -2,6 +2,7 @@ package dev.ratelimit.spring.internal.client;
 
 import dev.ratelimit.Priority;
 import dev.ratelimit.RateLimitExceededException;
+import dev.ratelimit.internal.config.ThrottledLog;
 import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.internal.engine.Outcome;
 import dev.ratelimit.internal.policy.Claim;
@@ -23,6 +24,7 @@ import org.springframework.http.HttpStatus;
  * has {@link #claims} decided, and sends if {@link #begin} says so.
  */
 final class OutboundCall {
+    private static final ThrottledLog LOG = new ThrottledLog(OutboundCall.class);
     private static final long FIRST_BACKOFF_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final int MOST_DOUBLINGS = 5;
 
@@ -82,6 +84,7 @@ final class OutboundCall {
         if (!outcome.admitted()) {
             // Not as a cause, which the application's handler for its own 429s would match.
             RateLimitExceededException refusal = outcome.toException();
+            LOG.warn(() -> "A call to another service was not sent. " + refusal.getMessage());
             throw new OutboundLimitException(
                     "The call was not sent. " + refusal.getMessage(),
                     refusal.retryAfter().orElse(Duration.ZERO));

@@ -4,6 +4,7 @@ import dev.ratelimit.internal.config.Setting;
 import dev.ratelimit.internal.config.Text;
 import dev.ratelimit.internal.config.ThrottledLog;
 import dev.ratelimit.spring.internal.request.RequestView;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.expression.ParseException;
@@ -50,9 +51,13 @@ public final class CallExpression {
         try {
             return expression.getValue(scope.expressions().context(name -> variable(name, call)), type);
         } catch (RuntimeException failure) {
-            log.warn(() -> setting.source() + " failed, so " + consequence + ": " + describe(failure));
+            warn(consequence, () -> describe(failure));
             return null;
         }
+    }
+
+    void warn(String consequence, Supplier<String> cause) {
+        log.warn(() -> setting.source() + " failed, so " + consequence + ": " + cause.get());
     }
 
     private @Nullable Object variable(String name, Call call) {

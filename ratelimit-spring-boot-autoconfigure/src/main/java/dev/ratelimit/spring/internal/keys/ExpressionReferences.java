@@ -2,6 +2,7 @@ package dev.ratelimit.spring.internal.keys;
 
 import dev.ratelimit.internal.config.Setting;
 import dev.ratelimit.internal.config.Text;
+import java.lang.reflect.RecordComponent;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -20,6 +21,8 @@ import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
 import org.springframework.expression.spel.ast.TypeReference;
 import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 
 /** Checks that all that an expression names exists, and finds the earliest stage that has it. */
 final class ExpressionReferences {
@@ -115,8 +118,12 @@ final class ExpressionReferences {
     }
 
     private void variable(String name, @Nullable SpelNode next) {
-        if (parameterIndex(name, scope) >= 0) {
+        int parameter = parameterIndex(name, scope);
+        if (parameter >= 0) {
             needs = Needs.ARGUMENTS;
+            if (next instanceof PropertyOrFieldReference property) {
+                recordProperty(scope.parameterTypes().get(parameter), property.getName());
+            }
         } else if (name.equals("request")) {
             String member = next == null ? null : member(next);
             String property =
@@ -129,6 +136,21 @@ final class ExpressionReferences {
             needs = needs.and(Needs.AUTHENTICATION);
         } else if (!name.equals("ip") && !name.equals("this")) {
             throw setting.invalid("but #" + name + " names no argument of " + scope.place(), choices(name));
+        }
+    }
+
+    /** Only a record is sure to have no subclass that adds the property. */
+    private void recordProperty(Class<?> type, String property) {
+        List<String> accessors =
+                List.of(property, "get" + StringUtils.capitalize(property), "is" + StringUtils.capitalize(property));
+        if (type.isRecord() && accessors.stream().noneMatch(accessor -> ClassUtils.hasMethod(type, accessor))) {
+            throw setting.invalid(
+                    "but " + type.getSimpleName() + " has no '" + property + "'",
+                    Text.suggest(
+                            property,
+                            Stream.of(type.getRecordComponents())
+                                    .map(RecordComponent::getName)
+                                    .toList()));
         }
     }
 

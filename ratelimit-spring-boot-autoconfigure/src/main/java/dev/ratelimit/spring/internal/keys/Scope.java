@@ -6,6 +6,11 @@ import java.util.List;
  * What an expression can name.
  *
  * @param parameters the names of the annotated method's parameters; none for a path policy
+ * @param parameterTypes their types, in the same order
  * @param place where the expression is used, for messages
  */
-public record Scope(Expressions expressions, List<String> parameters, String place) {}
+public record Scope(Expressions expressions, List<String> parameters, List<Class<?>> parameterTypes, String place) {
+    public static Scope withoutMethod(Expressions expressions, String place) {
+        return new Scope(expressions, List.of(), List.of(), place);
+    }
+}

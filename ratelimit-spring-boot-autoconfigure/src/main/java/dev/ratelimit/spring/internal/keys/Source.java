@@ -10,11 +10,9 @@ import java.security.Principal;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.ObjectUtils;
 
 /**
  * One place from which a key or a plan is read.
@@ -37,11 +35,11 @@ public record Source(Kind kind, String name, @Nullable CallExpression expression
             return List.of(new Source(Kind.EXPRESSION, text, new CallExpression(setting, scope)));
         }
         return Arrays.stream(text.split("\\+", -1))
-                .map(part -> parse(part.strip(), setting))
+                .map(part -> parse(part.strip(), setting, scope))
                 .toList();
     }
 
-    private static Source parse(String part, Setting setting) {
+    private static Source parse(String part, Setting setting, Scope scope) {
         Matcher named = NAMED.matcher(part);
         if (named.matches()) {
             Kind kind = Kind.valueOf(named.group(1).toUpperCase(Locale.ROOT));
@@ -54,9 +52,16 @@ public record Source(Kind kind, String name, @Nullable CallExpression expression
         if (part.matches("(?i)ip|user|global|route")) {
             return new Source(Kind.valueOf(part.toUpperCase(Locale.ROOT)), "", null);
         }
-        throw setting.invalid(
-                "but '" + Text.printable(part) + "' is not a source",
-                Text.suggest(part, CHOICES) + " Join several by +, or write an expression that begins with # or @.");
+        throw setting.invalid("but '" + Text.printable(part) + "' is not a source", remedy(part, scope));
+    }
+
+    private static String remedy(String part, Scope scope) {
+        if (part.startsWith("#") || part.startsWith("@")) {
+            return "Write all of it as one expression, such as \"#ip + '+' + #name\".";
+        }
+        return scope.parameters().contains(part)
+                ? "Write #" + part + " for the method's argument."
+                : Text.suggest(part, CHOICES) + " Join several by +, or write an expression that begins with # or @.";
     }
 
     /** Returns the trimmed value, or null if there is none. */
@@ -71,7 +76,7 @@ public record Source(Kind kind, String name, @Nullable CallExpression expression
             case HEADER -> request == null ? null : request.header(name);
             case PARAM -> request == null ? null : request.parameter(name);
             case PATH -> call.pathVariable(name);
-            case EXPRESSION -> text(requireNonNull(expression).evaluate(call, Object.class, consequenceOfFailure));
+            case EXPRESSION -> ValueText.of(requireNonNull(expression), call, consequenceOfFailure);
         };
         String trimmed = value == null ? "" : value.trim();
         return trimmed.isEmpty() ? null : trimmed;
@@ -100,16 +105,6 @@ public record Source(Kind kind, String name, @Nullable CallExpression expression
 
     private static @Nullable String userName(@Nullable Principal principal) {
         return principal == null ? null : principal.getName();
-    }
-
-    private static @Nullable String text(@Nullable Object value) {
-        if (value instanceof Optional<?> optional) {
-            return text(optional.orElse(null));
-        }
-        // A principal's own text holds details, such as a session, that change between requests.
-        return value instanceof Principal principal
-                ? principal.getName()
-                : ObjectUtils.isEmpty(value) ? null : ObjectUtils.nullSafeToString(value);
     }
 
     /** HEAD runs GET's handler, and invented methods share one name, so that neither is a fresh budget. */

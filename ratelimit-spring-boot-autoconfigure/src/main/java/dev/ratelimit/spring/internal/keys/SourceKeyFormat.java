@@ -57,7 +57,8 @@ public final class SourceKeyFormat implements KeyFormat {
         }
         // A policy that states no key has ip or global, and code may still give it anything.
         boolean fromCode = switch (source.kind()) {
-            case IP -> addresses.keyOf(part) == null && !part.equals(Client.UNKNOWN.key());
+            case IP ->
+                addresses.keyOf(part) == null && !part.equals(Client.UNKNOWN.key()) && !part.equals(Source.GLOBAL_KEY);
             case GLOBAL -> !part.equals(Source.GLOBAL_KEY);
             default -> false;
         };

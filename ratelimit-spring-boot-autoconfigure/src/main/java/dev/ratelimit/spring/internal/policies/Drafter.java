@@ -116,7 +116,7 @@ final class Drafter {
     private Draft draft(Parts parts, PolicyDefinition definition, ActuatorPaths actuator) {
         List<Placement> placements = new ArrayList<>();
         PathScope paths = PathScope.parse(definition.settings(), actuator);
-        Scope noMethod = new Scope(expressions, List.of(), "a method, as '" + parts.name + "' is not only on methods");
+        Scope noMethod = Scope.withoutMethod(expressions, "a method, as '" + parts.name + "' is not only on methods");
         if (paths != null) {
             placements.add(Placement.onPaths(
                     paths,
@@ -149,8 +149,11 @@ final class Drafter {
                 .settings()
                 .overriddenBy(own)
                 .overriddenBy(shared ? parts.configured.without("cost") : parts.configured);
-        Scope scope =
-                new Scope(expressions, parameterNames(method), site.owner().getSimpleName() + "." + method.getName());
+        Scope scope = new Scope(
+                expressions,
+                parameterNames(method),
+                List.of(method.getParameterTypes()),
+                site.owner().getSimpleName() + "." + method.getName());
         Terms terms = Terms.parse(settings, Sites.isController(site.owner()) ? IP_KEY : GLOBAL_KEY, scope, definition);
         Setting fallback = site.attribute("fallback", environment);
         return Placement.onMethod(

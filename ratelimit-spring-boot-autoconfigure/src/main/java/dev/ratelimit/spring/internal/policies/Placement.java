@@ -13,6 +13,9 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * One place where a policy applies: its paths, or one method.
@@ -35,16 +38,36 @@ public record Placement(
     }
 
     static Placement onMethod(Site site, Method method, Terms terms, @Nullable FallbackMethod fallback) {
+        if (AnnotatedElementUtils.hasAnnotation(method, Bean.class)) {
+            throw new ConfigurationException(
+                    "@RateLimited on " + site.place()
+                            + " would limit nothing: a @Bean method runs once, to make the bean.",
+                    "Annotate the bean's class or methods, or give a policy the paths that it serves.");
+        }
         boolean handler = Sites.isHandler(site.owner(), method);
         if (handler && fallback == null && terms.needs() != Needs.ARGUMENTS) {
             return new Placement(Stage.HANDLER, terms, null, site, method, null);
         }
         checkProxyable(site.owner(), method);
+        checkOtherHandlers(site);
         return new Placement(handler ? Stage.HANDLER_CALL : Stage.BEAN_CALL, terms, null, site, method, fallback);
     }
 
     public List<String> describe() {
         return paths != null ? paths.describe() : List.of(requireNonNull(site).place());
+    }
+
+    /** Spring would call such a handler on the proxy itself, whose fields are null. */
+    private static void checkOtherHandlers(Site site) {
+        ReflectionUtils.doWithMethods(site.owner(), other -> {
+            int barriers = other.getModifiers() & (Modifier.PRIVATE | Modifier.FINAL);
+            if (barriers != 0 && Sites.isHandler(site.owner(), other)) {
+                throw new ConfigurationException(
+                        "@RateLimited on " + site.place() + " needs a proxy, which would break the "
+                                + Modifier.toString(barriers) + " handler " + other.getName() + ".",
+                        "Remove that modifier.");
+            }
+        });
     }
 
     private static void checkProxyable(Class<?> owner, Method method) {

@@ -50,7 +50,7 @@ public final class Rulebook {
                 .distinct()
                 .toList();
         return keys.isEmpty()
-                ? policy.definition().settings().read("key", Setting::value, "ip")
+                ? policy.definition().settings().read("key", Setting::value, "from code")
                 : String.join(", ", keys);
     }
 

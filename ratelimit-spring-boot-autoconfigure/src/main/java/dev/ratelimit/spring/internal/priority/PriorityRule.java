@@ -29,7 +29,7 @@ record PriorityRule(
     static List<PriorityRule> parseAll(
             PrioritiesProperties properties, ActuatorPaths actuator, Expressions expressions) {
         Map<String, Settings> byName = PolicySettings.of(properties).group("priorities");
-        Scope scope = new Scope(expressions, List.of(), "a method, as priorities rank whole requests");
+        Scope scope = Scope.withoutMethod(expressions, "a method, as priorities rank whole requests");
         List<PriorityRule> rules = new ArrayList<>();
         for (Priority priority : Priority.values()) {
             Settings settings = byName.get(Text.dashed(priority));

@@ -9,6 +9,7 @@ import java.lang.reflect.RecordComponent;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
@@ -21,6 +22,9 @@ import org.springframework.core.env.SystemEnvironmentPropertySource;
 /** Refuses the properties that the binder would drop without a word: misspelled, misplaced or empty ones. */
 final class PropertyNames {
     private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of(PropertiesBinder.PREFIX);
+
+    private static final Pattern MISSPELLED_ROOT = Pattern.compile(
+            "(rate-?limits|(spring|server|management|logging)\\.(.+\\.)?rate-?limits?)\\.policies[.\\[].+\\.");
 
     private PropertyNames() {}
 
@@ -40,15 +44,16 @@ final class PropertyNames {
         }
     }
 
+    /** Under any other root, such names may be the application's own. */
     private static boolean isMisspelledRoot(ConfigurationPropertyName name) {
-        return name.getNumberOfElements() > 3
-                && name.getElement(1, Form.UNIFORM).equals("policies")
-                && name.getElement(0, Form.UNIFORM).equals("ratelimits");
+        return MISSPELLED_ROOT.matcher(name.toString()).lookingAt();
     }
 
     private static void check(ConfigurationPropertyName name, Setting setting) {
         if (!ROOT.isAncestorOf(name)) {
-            throw setting.invalid("but there is no such property", "Did you mean 'ratelimit', without the s?");
+            throw setting.invalid(
+                    "but there is no such property",
+                    "Did you mean 'ratelimit'? It has no s, and stands at the top level, not indented.");
         }
         ResolvableType type = ResolvableType.forClass(RateLimitProperties.class);
         for (int i = 1; i < name.getNumberOfElements(); i++) {
@@ -97,7 +102,11 @@ final class PropertyNames {
                 return ResolvableType.forType(component.getGenericType());
             }
         }
-        throw setting.invalid("but there is no property '" + typed + "'", Text.suggest(typed, components.keySet()));
+        String ifDotted = parent == PolicyProperties.class && index + 1 < name.getNumberOfElements()
+                ? " A policy's name with a dot needs brackets: \"[api.v1]\"."
+                : "";
+        throw setting.invalid(
+                "but there is no property '" + typed + "'", Text.suggest(typed, components.keySet()) + ifDotted);
     }
 
     private static Map<String, RecordComponent> components(Class<?> type) {

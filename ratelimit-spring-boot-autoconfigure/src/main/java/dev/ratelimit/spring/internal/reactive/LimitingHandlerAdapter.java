@@ -6,6 +6,7 @@ import dev.ratelimit.internal.config.ThrottledLog;
 import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.spring.internal.http.HttpSetup;
 import dev.ratelimit.spring.internal.http.OwnExceptionHandlers;
+import dev.ratelimit.spring.internal.http.WrappedRefusals;
 import dev.ratelimit.spring.internal.keys.NegativeCostException;
 import dev.ratelimit.spring.internal.reactor.ReactiveCaller;
 import org.springframework.context.ApplicationContext;
@@ -64,6 +65,7 @@ public final class LimitingHandlerAdapter implements HandlerAdapter, Ordered {
                         .flatMap(Mono::<Void>error)
                         .then(Mono.defer(() -> delegate.obtain().handle(exchange, handler)))
                         .map(result -> watched(result, request, method))
+                        .onErrorMap(WrappedRefusals::unwrap)
                         .onErrorResume(
                                 RateLimitExceededException.class,
                                 reason -> toOwnHandler(reason, request, exchange, method)));
@@ -78,7 +80,7 @@ public final class LimitingHandlerAdapter implements HandlerAdapter, Ordered {
         DispatchExceptionHandler usual = result.getExceptionHandler();
         return result.setExceptionHandler((exchange, failure) -> {
             request.fail(failure);
-            if (failure instanceof RateLimitExceededException reason) {
+            if (WrappedRefusals.unwrap(failure) instanceof RateLimitExceededException reason) {
                 return toOwnHandler(reason, request, exchange, method);
             }
             return usual == null || failure instanceof NegativeCostException

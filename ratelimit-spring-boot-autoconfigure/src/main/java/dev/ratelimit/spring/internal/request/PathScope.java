@@ -154,10 +154,16 @@ public final class PathScope {
         if (item.value().matches("\\w+://.*|[^{]*\\s/.*|[^{]*\\?\\w+=.*|\\^.*|.*/\\.\\*")) {
             throw item.invalid("which is not a path pattern", remedy);
         }
+        if (item.value().matches(".*/(:\\w+|<[^/]+>|\\$\\{\\w+})(/.*)?")) {
+            throw item.invalid(
+                    "but Spring would take its variable as plain text", "Put a variable in braces, as in /users/{id}.");
+        }
         try {
             return parser.parse(parser.initFullPathPattern(item.value().replaceFirst("(?<=.)/$", "")));
         } catch (PatternParseException malformed) {
-            throw item.invalid("which is not a path pattern (" + malformed.getMessage() + ")", remedy);
+            throw item.invalid(
+                    "which is not a path pattern (" + malformed.getMessage() + ")",
+                    remedy + " A pattern with a comma in it has to be an item of a YAML list.");
         }
     }
 

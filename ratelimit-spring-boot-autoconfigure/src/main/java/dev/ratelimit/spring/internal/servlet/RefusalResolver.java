@@ -9,6 +9,7 @@ import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.spring.internal.http.Answer;
 import dev.ratelimit.spring.internal.http.HttpSetup;
 import dev.ratelimit.spring.internal.http.OwnExceptionHandlers;
+import dev.ratelimit.spring.internal.http.WrappedRefusals;
 import dev.ratelimit.spring.internal.keys.NegativeCostException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -58,7 +59,8 @@ public final class RefusalResolver implements HandlerExceptionResolver, Ordered 
 
     @Override
     public @Nullable ModelAndView resolveException(
-            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception exception) {
+            HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
+        Throwable exception = WrappedRefusals.unwrap(thrown);
         ServletLimitedRequest limited = ServletLimitedRequest.of(setup, request, response);
         // A flood makes many refusals, and telling a broken connection from other failures is slow.
         boolean left = !(exception instanceof RateLimitExceededException)
