@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 /** Decisions in memory. */
 final class InProcess {
-    private static final int ROUNDS = 3;
+    private static final int ROUNDS = 5;
     private static final String OURS = "token-bucket";
 
     private InProcess() {}
