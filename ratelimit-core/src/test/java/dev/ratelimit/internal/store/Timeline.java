@@ -36,15 +36,19 @@ public final class Timeline {
         this.random = random;
     }
 
-    /** Returns how many calls were refused. The steps between two ticks of the clock are sent without waiting. */
     public int run(int ticks, long longestTickMicros) {
+        return run(ticks, longestTickMicros, 4);
+    }
+
+    /** Returns how many calls were refused. The steps between two ticks of the clock are sent without waiting. */
+    public int run(int ticks, long longestTickMicros, int mostStepsPerTick) {
         int refused = 0;
         for (int tick = 0; tick < ticks; tick++) {
             long micros = random.nextLong(1 + (longestTickMicros >> random.nextInt(12)));
             rig.advance(Duration.of(micros, ChronoUnit.MICROS));
             note("+" + micros + " us");
             List<BooleanSupplier> checks = new ArrayList<>();
-            for (int step = random.nextInt(4); step >= 0; step--) {
+            for (int step = random.nextInt(mostStepsPerTick); step >= 0; step--) {
                 checks.add(step());
             }
             for (BooleanSupplier check : checks) {

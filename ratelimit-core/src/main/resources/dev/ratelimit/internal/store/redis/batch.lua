@@ -108,9 +108,9 @@ local function adjust(claim)
   state.changed = true
 end
 
--- A key takes the shortcut once. If it comes again, it is worth keeping open for the rest of the batch.
+-- A key takes the shortcut for one run of calls. If it comes again, it is worth keeping open for the rest of the batch.
 local function shortcut(key, rule, cost)
-  if rule.family == 'tb' and cost > 0 and values[key] ~= nil and not states[key] then
+  if rule.family == 'tb' and cost > 0 and not states[key] then
     local remaining, reset, receipt = take_tokens(rule, key_names[key], values[key], cost)
     if remaining then
       values[key] = nil
@@ -127,6 +127,7 @@ while at <= #encoded do
   at = next_at
   local alone = last == 1 and count == 0
   if not (alone and action == DECIDE and in_time and shortcut(key, rules[rule], cost)) then
+    end_run()
     count = count + 1
     local claim = claims[count] or {} -- The tables are used again from call to call.
     claims[count] = claim
@@ -144,6 +145,7 @@ while at <= #encoded do
   end
 end
 
+end_run()
 for key = 1, #key_names do
   if states[key] then
     write(states[key])

@@ -1,26 +1,43 @@
--- The commonest call in a straight line, at about half the cost: one claim that a token bucket admits at once.
+-- The commonest call in a straight line, at half the cost or less: one claim that a token bucket admits at once.
 
--- Charges and writes the key, and returns remaining, reset and receipt, as bucket.lua would. For anything less plain it
--- does nothing and returns nothing.
+-- The key that was last charged here, and its state as of now. A run of calls on one key is written once, at its end.
+local run_key, run_rule, run_ban, run_used, run_carry
+
+local function end_run()
+  if run_key then
+    local window = run_rule.window
+    local millis = ceil(ceil((run_used * window - run_carry) / run_rule.permits) / 1000) + spare_millis
+    call('SET', run_key, pack(HEAD, run_ban, now, run_used, run_carry, window), 'PX', digits(millis))
+    run_key = nil
+  end
+end
+
+-- Charges the key, and returns remaining, reset and receipt, as bucket.lua would. For anything less plain it charges
+-- nothing and returns nothing. The value is false if there is none, and nil if it is not at hand.
 local function take_tokens(rule, key, value, cost)
   local permits, window = rule.permits, rule.window
-  local ban, stamp, used, carry, written_window = 0, now, 0, 0, window
-  if value then
-    ban, stamp, used, carry, written_window = unpack_at(HEAD, value)
+  local ban, used, carry = run_ban, run_used, run_carry
+  if key ~= run_key or rule ~= run_rule then
+    end_run()
+    local stamp, written_window, drained = now, window
+    ban, used, carry = 0, 0, 0
+    if value then
+      ban, stamp, used, carry, written_window = unpack_at(HEAD, value)
+    end
+    if value == nil or ban > now or stamp > now or written_window ~= window then
+      return
+    end
+    drained, carry = floor_div(now - stamp, permits, carry, window)
+    if used > drained then
+      used = used - drained
+    else
+      used, carry = 0, 0
+    end
   end
-  if ban > now or stamp > now or written_window ~= window then
-    return
-  end
-  local drained, carry = floor_div(now - stamp, permits, carry, window)
-  if used > drained then
-    used = used - drained + cost
-  else
-    used, carry = cost, 0
-  end
+  used = used + cost
   if used > rule.capacity or used * window >= NEVER then
     return
   end
-  local recovery = ceil((used * window - carry) / permits)
-  call('SET', key, pack(HEAD, ban, now, used, carry, window), 'PX', digits(ceil(recovery / 1000) + spare_millis))
-  return rule.capacity - used, ceil((window - carry) / permits), now + recovery
+  run_key, run_rule, run_ban, run_used, run_carry = key, rule, ban, used, carry
+  return rule.capacity - used, ceil((window - carry) / permits), now + ceil((used * window - carry) / permits)
 end

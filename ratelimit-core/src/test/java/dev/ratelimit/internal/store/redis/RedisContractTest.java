@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RedisContractTest extends FullStoreContract {
     /** Raise it with {@code -Dtimelines=2000} after a change to the Lua. */
@@ -41,6 +43,14 @@ class RedisContractTest extends FullStoreContract {
             refused += new Timeline(rig, store, stack, random).run(60, Math.min(2 * windowMicros, 20_000_000_000_000L));
         }
         assertThat(refused).isBetween(TIMELINES * 20, TIMELINES * 100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"plans.other.limit=700/7s", "plans.other.limit=3000/min ban=1ms"})
+    void longBatchesOnOneTokenBucketAgreeWithMemory(String settings) {
+        Policy policy = rig.policy("limit=1000/7s " + settings);
+        assertThat(new Timeline(rig, store, List.of(policy), new SplittableRandom(3)).run(200, 200_000_000, 40))
+                .isPositive();
     }
 
     @Test
