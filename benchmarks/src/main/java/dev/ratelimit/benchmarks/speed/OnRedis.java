@@ -22,7 +22,7 @@ final class OnRedis {
     }
 
     private static Rounds measure(RedisServer redis, int keyCount, List<String> subjects) throws Exception {
-        return new Rounds(3, subjects, subject -> {
+        return new Rounds(5, subjects, subject -> {
             redis.call("FLUSHALL");
             return Decisions.perSecond(subject, keyCount, Keys.ORDINARY, THREADS, redis.port());
         });

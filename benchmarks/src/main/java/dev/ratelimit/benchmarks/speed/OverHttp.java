@@ -16,12 +16,31 @@ final class OverHttp {
     private static final int WARM_UP_SECONDS = Integer.getInteger("warm-up-seconds", 90);
     private static final int ROUND_SECONDS = 2;
 
-    /** Two equal JVMs can differ by a tenth, so the limited endpoints are also set beside one in their own JVM. */
+    /** Two equal JVMs can differ by a tenth for as long as they run, which no number of rounds evens out. */
+    private static final int SERVER_STARTS = 3;
+
     private static final String UNLIMITED = "an unlimited endpoint of the same server";
 
     private OverHttp() {}
 
     static void report() throws Exception {
+        Rounds rounds = new Rounds();
+        for (int start = 0; start < SERVER_STARTS; start++) {
+            measureFreshServers(rounds);
+        }
+        Rounds.printHeading();
+        Stream.of(
+                        "by annotation",
+                        "by path policy",
+                        "refused by annotation",
+                        "refused by path policy",
+                        "the Bucket4j starter")
+                .forEach(name -> rounds.print("HTTP, " + name, name, "a bare server", "bare"));
+        Stream.of("by annotation", "by path policy")
+                .forEach(name -> rounds.print("HTTP, " + name, name, UNLIMITED, UNLIMITED));
+    }
+
+    private static void measureFreshServers(Rounds rounds) throws Exception {
         try (Server bare = start("bare");
                 Server ours = start("ours");
                 Server bucket4j = start("bucket4j")) {
@@ -41,14 +60,10 @@ final class OverHttp {
                     own.forEach(url -> perSecond(url, WARM_UP_SECONDS / 3 / own.size()));
                 }
             }
-            Rounds rounds = new Rounds(
-                    12, List.copyOf(urls.keySet()), name -> perSecond(requireNonNull(urls.get(name)), ROUND_SECONDS));
-            Rounds.printHeading();
-            urls.keySet().stream()
-                    .filter(name -> !name.equals("bare") && !name.equals(UNLIMITED))
-                    .forEach(name -> rounds.print("HTTP, " + name, name, "a bare server", "bare"));
-            Stream.of("by annotation", "by path policy")
-                    .forEach(name -> rounds.print("HTTP, " + name, name, UNLIMITED, UNLIMITED));
+            rounds.add(
+                    urls.size(),
+                    List.copyOf(urls.keySet()),
+                    name -> perSecond(requireNonNull(urls.get(name)), ROUND_SECONDS));
         }
     }
 

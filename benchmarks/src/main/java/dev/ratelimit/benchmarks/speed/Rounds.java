@@ -14,8 +14,14 @@ import java.util.stream.IntStream;
 final class Rounds {
     private final Map<String, List<Double>> perSecond = new HashMap<>();
 
-    /** Each round starts one subject further on, so that none always runs first. */
+    Rounds() {}
+
     Rounds(int count, List<String> subjects, Measurement measurement) throws Exception {
+        add(count, subjects, measurement);
+    }
+
+    /** Each round starts one subject further on, so that none always runs first. */
+    void add(int count, List<String> subjects, Measurement measurement) throws Exception {
         int rounds = Integer.getInteger("rounds", count);
         for (int round = 0; round < rounds; round++) {
             for (int i = 0; i < subjects.size(); i++) {
