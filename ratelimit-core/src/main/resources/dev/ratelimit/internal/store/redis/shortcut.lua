@@ -1,13 +1,12 @@
 -- The commonest call in a straight line, at half the cost or less: one claim that a token bucket admits at once.
 
 -- The key that was last charged here, and its state as of now. A run of calls on one key is written once, at its end.
-local run_key, run_rule, run_ban, run_used, run_carry
+local run_key, run_rule, run_ban, run_used, run_carry, run_recovery
 
 local function end_run()
   if run_key then
-    local window = run_rule.window
-    local millis = ceil(ceil((run_used * window - run_carry) / run_rule.permits) / 1000) + spare_millis
-    call('SET', run_key, pack(HEAD, run_ban, now, run_used, run_carry, window), 'PX', digits(millis))
+    local value = pack(HEAD, run_ban, now, run_used, run_carry, run_rule.window)
+    call('SET', run_key, value, 'PX', digits(ceil(run_recovery / 1000) + spare_millis))
     run_key = nil
   end
 end
@@ -39,5 +38,6 @@ local function take_tokens(rule, key, value, cost)
     return
   end
   run_key, run_rule, run_ban, run_used, run_carry = key, rule, ban, used, carry
-  return rule.capacity - used, ceil((window - carry) / permits), now + ceil((used * window - carry) / permits)
+  run_recovery = ceil((used * window - carry) / permits)
+  return rule.capacity - used, ceil((window - carry) / permits), now + run_recovery
 end
