@@ -29,12 +29,8 @@ final class OverHttp {
             measureFreshServers(rounds);
         }
         Rounds.printHeading();
-        Stream.of(
-                        "by annotation",
-                        "by path policy",
-                        "refused by annotation",
-                        "refused by path policy",
-                        "the Bucket4j starter")
+        rounds.subjects().stream()
+                .filter(name -> !name.equals("bare") && !name.equals(UNLIMITED))
                 .forEach(name -> rounds.print("HTTP, " + name, name, "a bare server", "bare"));
         Stream.of("by annotation", "by path policy")
                 .forEach(name -> rounds.print("HTTP, " + name, name, UNLIMITED, UNLIMITED));

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** Rates measured in turn, round after round, so that a ratio compares figures from the same minute. */
 final class Rounds {
-    private final Map<String, List<Double>> perSecond = new HashMap<>();
+    private final Map<String, List<Double>> perSecond = new LinkedHashMap<>();
 
     Rounds() {}
 
@@ -29,6 +29,11 @@ final class Rounds {
                 perSecond.computeIfAbsent(subject, unused -> new ArrayList<>()).add(measurement.perSecond(subject));
             }
         }
+    }
+
+    /** In the order in which they were first measured. */
+    List<String> subjects() {
+        return List.copyOf(perSecond.keySet());
     }
 
     static void printHeading() {
