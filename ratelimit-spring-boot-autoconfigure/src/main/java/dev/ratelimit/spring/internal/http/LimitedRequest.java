@@ -166,7 +166,7 @@ public abstract class LimitedRequest extends RequestView implements RequestDecis
         return false;
     }
 
-    private void writeFields() {
+    protected final void writeFields() {
         setup.fields().write(ledger.charges(), this::setHeader);
     }
 }

@@ -26,10 +26,14 @@ public final class HandlerStage implements AsyncHandlerInterceptor {
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
+        ServletLimitedRequest known = ServletLimitedRequest.find(request);
+        if (known != null && request.getDispatcherType() == DispatcherType.ASYNC) {
+            known.resume();
+        }
         if (!(handler instanceof HandlerMethod method) || isSecondVisit(request)) {
             return true;
         }
-        if (ServletLimitedRequest.find(request) == null) {
+        if (known == null) {
             request.setAttribute(ENDS_HERE, true);
         }
         ServletLimitedRequest limited = ServletLimitedRequest.of(setup, request, response);

@@ -36,6 +36,9 @@ public final class ServletLimitedRequest extends LimitedRequest {
     /** A container reuses its request and response once they have ended. */
     private boolean ended;
 
+    /** A response is not thread-safe, so only the thread of the latest stage sets its headers. */
+    private volatile Thread servingThread = Thread.currentThread();
+
     private ServletLimitedRequest(HttpSetup setup, HttpServletRequest request, HttpServletResponse response) {
         super(setup);
         ServletRequest unwrapped = request;
@@ -72,7 +75,14 @@ public final class ServletLimitedRequest extends LimitedRequest {
             request.setAttribute(ATTRIBUTE, limited);
         }
         limited.request = request;
+        limited.servingThread = Thread.currentThread();
         return limited;
+    }
+
+    /** Takes the request up again after asynchronous work, and reports the calls that were made meanwhile. */
+    void resume() {
+        servingThread = Thread.currentThread();
+        writeFields();
     }
 
     /** Decides a stage, and waits out its delay. Returns why it is refused, or null. */
@@ -166,7 +176,7 @@ public final class ServletLimitedRequest extends LimitedRequest {
 
     @Override
     protected synchronized void setHeader(String name, String value) {
-        if (!ended) {
+        if (!ended && Thread.currentThread().equals(servingThread)) {
             response.setHeader(name, value);
         }
     }
