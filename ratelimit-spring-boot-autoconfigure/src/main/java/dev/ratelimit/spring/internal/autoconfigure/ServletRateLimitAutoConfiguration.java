@@ -4,11 +4,13 @@ import dev.ratelimit.internal.engine.BlockingCaller;
 import dev.ratelimit.internal.engine.Engine;
 import dev.ratelimit.spring.internal.aop.CallContext;
 import dev.ratelimit.spring.internal.http.HttpSetup;
+import dev.ratelimit.spring.internal.monitor.Ticker;
 import dev.ratelimit.spring.internal.policies.Stage;
 import dev.ratelimit.spring.internal.properties.RateLimitProperties;
 import dev.ratelimit.spring.internal.request.Routes;
 import dev.ratelimit.spring.internal.security.Principals;
 import dev.ratelimit.spring.internal.servlet.ApplicationCors;
+import dev.ratelimit.spring.internal.servlet.AsyncRequests;
 import dev.ratelimit.spring.internal.servlet.DecisionsArgumentResolver;
 import dev.ratelimit.spring.internal.servlet.HandlerStage;
 import dev.ratelimit.spring.internal.servlet.LoginFailureListener;
@@ -57,26 +59,46 @@ public final class ServletRateLimitAutoConfiguration {
     }
 
     @Bean
+    AsyncRequests rateLimitAsyncRequests() {
+        return new AsyncRequests();
+    }
+
+    @Bean
+    Ticker rateLimitDroppedRequestsTicker(AsyncRequests asyncRequests) {
+        return new Ticker("ratelimit-dropped-requests", AsyncRequests.CHECK_INTERVAL, asyncRequests::endDropped);
+    }
+
+    @Bean
     RateLimitFilter rateLimitFilterBeforeSecurity(
-            HttpSetup setup, BlockingCaller caller, RateLimitProperties properties, ApplicationContext context) {
+            HttpSetup setup,
+            BlockingCaller caller,
+            RateLimitProperties properties,
+            ApplicationContext context,
+            AsyncRequests asyncRequests) {
         return new RateLimitFilter(
                 Stage.BEFORE_SECURITY,
                 properties.filterOrder().beforeSecurity(),
                 setup,
                 caller,
-                new ApplicationCors(context));
+                new ApplicationCors(context),
+                asyncRequests);
     }
 
     /** A plain bean, which comes after the application's own filters of the same order. A registration would not. */
     @Bean
     RateLimitFilter rateLimitFilterAfterSecurity(
-            HttpSetup setup, BlockingCaller caller, RateLimitProperties properties, ApplicationContext context) {
+            HttpSetup setup,
+            BlockingCaller caller,
+            RateLimitProperties properties,
+            ApplicationContext context,
+            AsyncRequests asyncRequests) {
         return new RateLimitFilter(
                 Stage.AFTER_SECURITY,
                 properties.filterOrder().afterSecurity(),
                 setup,
                 caller,
-                new ApplicationCors(context));
+                new ApplicationCors(context),
+                asyncRequests);
     }
 
     @Bean

@@ -5,10 +5,10 @@ import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
 
 /** Ends an asynchronous request. */
-record AsyncEnd(ServletLimitedRequest request) implements AsyncListener {
+record AsyncEnd(ServletLimitedRequest request, AsyncRequests open) implements AsyncListener {
     @Override
     public void onComplete(AsyncEvent event) {
-        request.end();
+        open.end(request);
     }
 
     @Override
@@ -20,7 +20,7 @@ record AsyncEnd(ServletLimitedRequest request) implements AsyncListener {
     @Override
     public void onError(AsyncEvent event) {
         request.fail(Ending.ABANDONED);
-        request.end();
+        open.end(request);
     }
 
     /** The container forgets its listeners when a request goes asynchronous again. */

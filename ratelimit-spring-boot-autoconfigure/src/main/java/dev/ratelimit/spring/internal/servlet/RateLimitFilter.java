@@ -29,13 +29,21 @@ public final class RateLimitFilter implements Filter, Ordered {
     private final HttpSetup setup;
     private final BlockingCaller caller;
     private final ApplicationCors cors;
+    private final AsyncRequests asyncRequests;
 
-    public RateLimitFilter(Stage stage, int order, HttpSetup setup, BlockingCaller caller, ApplicationCors cors) {
+    public RateLimitFilter(
+            Stage stage,
+            int order,
+            HttpSetup setup,
+            BlockingCaller caller,
+            ApplicationCors cors,
+            AsyncRequests asyncRequests) {
         this.stage = stage;
         this.order = order;
         this.setup = setup;
         this.caller = caller;
         this.cors = cors;
+        this.asyncRequests = asyncRequests;
     }
 
     @Override
@@ -59,7 +67,7 @@ public final class RateLimitFilter implements Filter, Ordered {
             throw failure;
         } finally {
             if (first) {
-                limited.endWhenComplete();
+                limited.endWhenComplete(asyncRequests);
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.ratelimit.spring.internal.servlet;
 
 import dev.ratelimit.RateLimitExceededException;
 import dev.ratelimit.internal.engine.BlockingCaller;
+import dev.ratelimit.internal.engine.Ending;
 import dev.ratelimit.internal.engine.Outcome;
 import dev.ratelimit.internal.policy.Claim;
 import dev.ratelimit.spring.internal.http.Answer;
@@ -108,19 +109,40 @@ public final class ServletLimitedRequest extends LimitedRequest {
     }
 
     /** Ends the request now or, if it has gone asynchronous, when it completes. */
-    void endWhenComplete() {
+    void endWhenComplete(AsyncRequests open) {
         if (original.isAsyncStarted()) {
-            original.getAsyncContext().addListener(new AsyncEnd(this));
+            original.setAttribute(ATTRIBUTE, this); // A wrapper may have kept it to itself.
+            open.add(this);
+            original.getAsyncContext().addListener(new AsyncEnd(this, open));
         } else {
             end();
         }
     }
 
     void end() {
+        end(response.getStatus());
+    }
+
+    /** Ends a request whose response can no longer be read. */
+    void abandon() {
+        fail(Ending.ABANDONED);
+        end(HttpServletResponse.SC_OK);
+    }
+
+    private void end(int status) {
         synchronized (this) {
             ended = true;
         }
-        finish(response.getStatus());
+        finish(status);
+    }
+
+    /** Returns whether the container has taken back this asynchronous request. */
+    boolean isRecycled() {
+        try {
+            return !equals(find(original));
+        } catch (IllegalStateException discarded) {
+            return true;
+        }
     }
 
     @Override
